@@ -1,0 +1,29 @@
+// Package interlock brings load balancers to a declared end state in a safe order.
+//
+// Callers declare the end state and never the order. Stop a run after any step:
+// the cloud's rules hold, every request goes where it went before the run or where
+// the new declaration sends it, unless the plan named a hazard, and running again
+// finishes the job. Then the next plan is empty.
+//
+// Make a [Stack] with [New], call [Stack.Plan] with one Spec for each provider,
+// read the [Plan], and pass it to [Stack.Apply]. There is no state file: the cloud
+// records what the stack owns, and recovery is planning again.
+//
+// # Errors
+//
+// All of these come before any write, and work with [errors.As]:
+//
+//   - [provider.Problems]: bad input, with the field path and the way out of each
+//   - [*graph.RefusalError]: no safe order exists
+//   - [*HazardError]: the plan has hazards that were not allowed
+//   - [*StalePlanError]: what remains to do is no longer what was approved
+//
+// A run that is unfinished but has not failed returns an error that matches
+// [ErrPending]. The cloud's own error is reachable from that of a failed run.
+//
+// # Telemetry
+//
+// A stack is silent unless its [Config] has a logger or OpenTelemetry providers. It
+// adds the spans interlock.plan and interlock.apply to the spans and metrics of
+// packages executor and retry. No metric label holds an object's name.
+package interlock

@@ -1,0 +1,91 @@
+package interlock
+
+import (
+	"fmt"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// narrow cuts the order down to the goal's part.
+func (d *draft) narrow() error {
+	part := d.goal.Part
+	only, problems := d.pick("Part.Only", part.Only)
+	except, more := d.pick("Part.Except", part.Except)
+	if err := append(problems, more...).Err(); err != nil {
+		return err
+	}
+	// Only goes first: what it needs may be excepted, and then it has to go too.
+	if len(part.Only) > 0 {
+		d.order = d.order.Only(func(id graph.ID) bool { return only[id] })
+	}
+	if len(part.Except) > 0 {
+		d.order = d.order.Without(func(id graph.ID) bool { return except[id] })
+	}
+	return nil
+}
+
+// pick finds the objects that the names cover. A name that covers none is a
+// problem, unless an approved plan is being resumed and the object is gone by now.
+func (d *draft) pick(path string, names []ObjectID) (picked map[ObjectID]bool, problems provider.Problems) {
+	if len(names) == 0 {
+		return nil, nil
+	}
+	used := map[ObjectID]bool{}
+	for _, name := range names {
+		used[name] = false
+	}
+	picked = map[ObjectID]bool{}
+	for _, o := range d.objects {
+		for _, name := range o.names() {
+			if _, named := used[name]; named {
+				used[name], picked[o.ID] = true, true
+			}
+		}
+	}
+	for i, name := range names {
+		if !used[name] && !d.goal.resuming {
+			problems.Add(fmt.Sprintf("%s[%d]", path, i), fmt.Sprintf("the stack has no object %q", name), `use an ID as the plan prints it, such as "elb/balancer/web"`)
+		}
+	}
+	return picked, problems
+}
+
+// names lists the IDs that cover an object: its own, and those of its owners.
+func (o *object) names() []ObjectID {
+	if o.Role == provider.Foreign {
+		return nil
+	}
+	b := o.binding
+	names := []ObjectID{o.ID, address(o.ID)}
+	for d := b.declared[o.Key]; d != nil && d.Owner != (graph.Key{}); d = b.declared[d.Owner] {
+		names = append(names, b.id(d.Owner, ""))
+	}
+	for live, depth := b.live[o.LiveID], 0; live != nil && b.live[live.Owner] != nil && depth < len(b.live); depth++ {
+		live = b.live[live.Owner]
+		names = append(names, b.id(live.Key, ""), b.id(live.Key, live.PhysicalName))
+	}
+	return names
+}
+
+// skipWaits marks the waits that the goal skips.
+func (d *draft) skipWaits() error {
+	var problems provider.Problems
+	waits := map[StepID]Step{}
+	for _, step := range d.plan.Steps {
+		if step.Wait {
+			waits[step.ID] = step
+		}
+	}
+	for i, id := range d.goal.Part.SkipWaits {
+		if step, ok := waits[id]; ok {
+			d.plan.Hazards = append(d.plan.Hazards, Hazard{
+				Kind: SkippedWait, Objects: step.Objects,
+				Reason: fmt.Sprintf("the run goes on without %q, so what follows may drop requests", id),
+			})
+		} else if !d.goal.resuming {
+			problems.Add(fmt.Sprintf("Part.SkipWaits[%d]", i), fmt.Sprintf("the plan has no wait %q", id), "use the ID of a wait as the plan prints it")
+		}
+	}
+	return problems.Err()
+}

@@ -1,0 +1,95 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/interlock/interlock/graph"
+)
+
+// Provider manages one kind of Spec in one place, such as an account and region.
+// It must be safe for concurrent use.
+type Provider interface {
+	// Name is unique within a stack.
+	Name() string
+	// NewSpec returns a pointer to a Spec that declares nothing.
+	NewSpec() Spec
+	// Observe reads all that the stack owns here, declared or not, and what it is
+	// asked to adopt. The spec is valid, and came from NewSpec. A listing that
+	// fails in part is an error, and never reads as "absent".
+	Observe(ctx context.Context, stack string, spec Spec) (*Snapshot, error)
+}
+
+// Spec is the wanted end state for one provider, as plain data that survives JSON.
+type Spec interface {
+	ProviderName() string
+	// Declare lists the Spec's objects, and every problem that can be found without
+	// a cloud.
+	Declare() ([]Declaration, Problems)
+}
+
+// Declaration is one wanted object.
+type Declaration struct {
+	graph.Declared
+	// Path is where the Spec declares it: "LoadBalancers[0]".
+	Path string
+	// Protect refuses a plan that would delete or replace the object.
+	Protect bool
+	// Outputs lists what references to this object may ask for.
+	Outputs []Output
+	// Values and Secrets list what the object takes in, by field path.
+	Values  map[string]Value
+	Secrets map[string]Secret
+}
+
+// Snapshot is what a provider found.
+type Snapshot struct {
+	// Scope names the place, such as an account and region. A plan applies only
+	// where it was made.
+	Scope string
+	Live  []Live
+	// Taken lists the physical names of objects that the stack does not own.
+	Taken []string
+	// Objects describes every lineage's objects, and any others whose facts matter.
+	// It does no I/O, and gives the same answer in the same order each time.
+	Objects func(Planning) (*Description, error)
+}
+
+// Description is a provider's part of the input to a plan.
+type Description struct {
+	Objects []Object
+	Limits  map[graph.Quota]int
+}
+
+// Live is a generation that the stack owns or is about to adopt. Its physical
+// name must be unique among the generations of its key.
+type Live struct {
+	graph.Generation
+	Outputs Outputs
+	// Protected says that the object was last applied with Protect.
+	Protected bool
+	// Adopted says that the stack does not own it yet.
+	Adopted bool
+	// Release gives up ownership, and changes nothing else.
+	Release Run
+}
+
+// Planning is what the stack has worked out for [Snapshot.Objects].
+type Planning interface {
+	// Lineages pairs the provider's declarations with its generations.
+	Lineages() []*graph.Lineage
+	// Wanted starts the description of a declared lineage's survivor, or of the
+	// generation that is to be created.
+	Wanted(*graph.Lineage) Object
+	// Retiring starts the description of a generation that goes, or is held.
+	Retiring(*graph.Lineage, *graph.Retiree) Object
+	// ID names some other object. The suffix tells it from the wanted one of its key.
+	ID(key graph.Key, suffix string) graph.ID
+
+	// Resolve returns what is known of a value now.
+	Resolve(Value) Resolved
+	// NeedsOf returns the needs of a live field that holds this text: if it is an
+	// output of one of the stack's objects, that object must not go while it does.
+	NeedsOf(text string) []graph.Need
+	// Secret returns the value of a declared secret.
+	Secret(Secret) string
+}

@@ -1,0 +1,172 @@
+package interlock
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// summarise writes the draft down as a Plan.
+func (d *draft) summarise() error {
+	goal := d.goal.Goal
+	goal.Part = Part{slices.Clone(goal.Part.Only), slices.Clone(goal.Part.Except), slices.Clone(goal.Part.SkipWaits)}
+	d.plan = &Plan{Format: planFormat, Stack: d.config.Name, Goal: goal}
+	for _, b := range d.bound {
+		d.plan.Sources = append(d.plan.Sources, Source{Provider: b.name, Scope: b.snapshot.Scope, Spec: b.encoded})
+	}
+	for _, o := range d.objects {
+		if o.Role == provider.Held && goal.Mode != ModeRelease {
+			d.plan.Held = append(d.plan.Held, o.ID)
+		}
+		if change, ok := d.changeOf(o); ok {
+			d.plan.Changes = append(d.plan.Changes, change)
+			d.noteTakeover(change)
+		}
+	}
+	for _, step := range d.order.Steps {
+		public, err := d.stepOf(step)
+		if err != nil {
+			return err
+		}
+		d.plan.Steps = append(d.plan.Steps, public)
+		d.plan.Hazards = append(d.plan.Hazards, step.Hazards...)
+	}
+	d.noteMassDelete()
+	return d.skipWaits()
+}
+
+// changeOf is false for an object that stays as it is, or is only waited for.
+func (d *draft) changeOf(o *object) (Change, bool) {
+	steps := o.path[:o.taken]
+	change := Change{Object: o.ID, Action: d.actionOf(o), PhysicalName: o.PhysicalName, LiveID: o.LiveID, Why: o.Why}
+	for _, step := range steps {
+		for _, diff := range step.Diffs {
+			if change.Action == Replace && diff.From == "" {
+				diff.From = o.formerValue(diff)
+			}
+			diff.From, diff.To = d.secrets.redact(diff.From), d.secrets.redact(diff.To)
+			change.Diffs = append(change.Diffs, diff)
+		}
+	}
+	onlyWaits := change.Action == Update && !slices.ContainsFunc(steps, func(s provider.Step) bool { return !s.Wait })
+	return change, len(steps) > 0 && !onlyWaits
+}
+
+// formerValue is what the replaced generation has in an immutable field, if that differs.
+func (o *object) formerValue(diff provider.Diff) string {
+	for _, r := range o.binding.lineage[o.Key].Retiring {
+		for _, field := range r.Fixed {
+			if field.Name == diff.Field && field.Value != diff.To {
+				return field.Value
+			}
+		}
+	}
+	return ""
+}
+
+func (d *draft) actionOf(o *object) Action {
+	l, live := o.binding.lineage[o.Key], o.binding.live[o.LiveID]
+	switch {
+	case d.goal.Mode == ModeRelease:
+		return Release
+	case o.Role == provider.Helper:
+		return Assist
+	case o.Role == provider.Held:
+		return Hold
+	case o.Role == provider.Retiring && l != nil && l.Declared != nil:
+		return Retire
+	case o.Role == provider.Retiring:
+		return Delete
+	case live != nil && live.Adopted:
+		return Adopt
+	case live != nil:
+		return Update
+	case l != nil && (l.Survivor != nil || len(l.Retiring) > 0):
+		return Replace
+	}
+	return Create
+}
+
+// stepOf describes the next step of the plan.
+func (d *draft) stepOf(step graph.Step) (Step, error) {
+	var public Step
+	if step.Linger != nil {
+		o := d.byID[step.Linger.Move.Object]
+		public.ID = StepID(fmt.Sprintf("linger %s after %s", step.Linger.For, o.stepID(step.Linger.Move.State)))
+		public.Objects, public.Wait = []ObjectID{o.ID}, true
+	} else {
+		o, lead := d.lead(step)
+		if lead.Run == nil {
+			return public, fmt.Errorf("%s: step %q of %s has no Run", o.binding.name, lead.Name, o.ID)
+		}
+		public.ID, public.Wait = d.byID[step.Moves[0].Object].stepID(step.Moves[0].State), lead.Wait
+		for _, m := range step.Moves {
+			public.Objects = append(public.Objects, m.Object)
+		}
+	}
+	for _, e := range step.After {
+		public.After = append(public.After, Order{Step: d.plan.Steps[e.Step].ID, Reason: e.Reason})
+	}
+	return public, nil
+}
+
+func (o *object) stepID(state int) StepID {
+	if batch := o.path[state].Batch; batch != "" {
+		return StepID(batch)
+	}
+	return StepID(o.path[state].Name + " " + string(o.ID))
+}
+
+// lead is the move that does a step's work.
+func (d *draft) lead(step graph.Step) (o *object, lead *provider.Step) {
+	for _, m := range step.Moves {
+		o = d.byID[m.Object]
+		if lead = &o.path[m.State]; lead.Run != nil {
+			break
+		}
+	}
+	return o, lead
+}
+
+func (d *draft) noteTakeover(change Change) {
+	var fields []string
+	for _, diff := range change.Diffs {
+		if change.Action == Adopt && diff.Kind != provider.Tag && diff.Kind != provider.Bookkeeping {
+			fields = append(fields, diff.Field)
+		}
+	}
+	if len(fields) > 0 {
+		d.plan.Hazards = append(d.plan.Hazards, Hazard{
+			Kind: Takeover, Objects: []ObjectID{change.Object},
+			Reason: "adopting it changes " + strings.Join(fields, ", "),
+		})
+	}
+}
+
+// noteMassDelete counts declared names, so neither side of a replacement counts as removed.
+func (d *draft) noteMassDelete() {
+	if d.goal.Mode != ModeConverge {
+		return
+	}
+	total := 0
+	for _, b := range d.bound {
+		for _, l := range b.lineages {
+			if l.Survivor != nil || len(l.Retiring) > 0 {
+				total++
+			}
+		}
+	}
+	var removed []ObjectID
+	for _, change := range d.plan.Changes {
+		if change.Action == Delete {
+			removed = append(removed, address(change.Object))
+		}
+	}
+	slices.Sort(removed)
+	if hazard, ok := graph.CheckMassDelete(slices.Compact(removed), total, d.config.MassDeletePercent); ok {
+		d.plan.Hazards = append(d.plan.Hazards, hazard)
+	}
+}
