@@ -1,0 +1,83 @@
+package sim
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strconv"
+	"strings"
+)
+
+// Protocol is what a client speaks.
+type Protocol string
+
+// The protocols of a [Request].
+const (
+	HTTP  Protocol = "HTTP"
+	HTTPS Protocol = "HTTPS"
+)
+
+func (p Protocol) port() int {
+	if p == HTTPS {
+		return 443
+	}
+	return 80
+}
+
+// A Request is what a client sends. Only Host is required.
+type Request struct {
+	Protocol Protocol // HTTP if empty
+	Host     string
+	Port     int    // 80 or 443 if zero
+	Path     string // "/" if empty
+	Method   string // GET if empty
+	Query    string // without the question mark
+	Header   http.Header
+	SourceIP netip.Addr // if zero, an address that only a /0 range holds
+}
+
+// Get returns a GET request for an http or https URL. It is meant for
+// literals in tests, and panics on anything else.
+func Get(rawURL string) Request {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+		panic(fmt.Sprintf("sim: %q is not an http or https URL", rawURL))
+	}
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), "0"), 10, 16)
+	if err != nil {
+		panic(fmt.Sprintf("sim: %q has an invalid port", rawURL))
+	}
+	return Request{
+		Protocol: Protocol(strings.ToUpper(u.Scheme)),
+		Host:     u.Hostname(),
+		Port:     int(port),
+		Path:     cmp.Or(u.EscapedPath(), "/"),
+		Method:   http.MethodGet,
+		Query:    u.RawQuery,
+	}
+}
+
+// String returns the method and the URL.
+func (r Request) String() string {
+	r = r.normalized()
+	s := r.Method + " " + strings.ToLower(string(r.Protocol)) + "://" + r.Host
+	if r.Port != r.Protocol.port() {
+		s += ":" + strconv.Itoa(r.Port)
+	}
+	s += r.Path
+	if r.Query != "" {
+		s += "?" + r.Query
+	}
+	return s
+}
+
+func (r Request) normalized() Request {
+	r.Protocol = cmp.Or(r.Protocol, HTTP)
+	r.Host = canonical(r.Host)
+	r.Port = cmp.Or(r.Port, r.Protocol.port())
+	r.Path = cmp.Or(r.Path, "/")
+	r.Method = cmp.Or(r.Method, http.MethodGet)
+	return r
+}
