@@ -1,0 +1,107 @@
+package awssim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/interlock/interlock/sim"
+)
+
+// A Cloud is one region of one AWS account. It is safe for concurrent use.
+type Cloud struct {
+	engine sim.Engine
+	opts   Options
+	timing Timing
+	limits map[Limit]int
+
+	// The rest is guarded by the world's lock.
+	rand      *rand.Rand
+	issued    map[string]int // identifiers made so far, by what they were made from
+	buckets   map[callClass]*bucket
+	calls     []Call
+	intercept func(Call) Fault
+	failNext  bool
+
+	vpcs           map[string]Network
+	subnets        map[string]subnet
+	securityGroups map[string]string // to VPC
+	instances      map[string]string // to VPC
+	certificates   map[string][]string
+	backends       map[string]BackendState
+
+	balancers     map[string]*balancer // by ARN, like the three below
+	groups        map[string]*group
+	listeners     map[string]*listener
+	rules         map[string]*rule
+	balancerNames map[string]*balancer // in lower case; has lingering deleted ones
+	groupNames    map[string]*group    // in lower case
+}
+
+// New adds a cloud to the world, with one network and nothing else in it.
+// The options may be nil. New panics if they make no sense.
+func New(world *sim.World, opts *Options) *Cloud {
+	o := *cmp.Or(opts, &Options{})
+	if o.Speed < 0 || o.PageSize < 0 {
+		panic("awssim: Speed and PageSize must not be negative")
+	}
+	o.Account = cmp.Or(o.Account, "123456789012")
+	o.Region = cmp.Or(o.Region, "us-east-1")
+	o.Speed = cmp.Or(o.Speed, 1)
+	o.PageSize = cmp.Or(o.PageSize, 5)
+	c := &Cloud{
+		engine:  world.Engine(),
+		opts:    o,
+		timing:  *cmp.Or(o.Timing, DefaultTiming()),
+		limits:  limitsWith(o.Limits),
+		rand:    rand.New(rand.NewPCG(o.Seed, 0)),
+		issued:  map[string]int{},
+		buckets: newBuckets(o.Speed),
+
+		vpcs:           map[string]Network{},
+		subnets:        map[string]subnet{},
+		securityGroups: map[string]string{},
+		instances:      map[string]string{},
+		certificates:   map[string][]string{},
+		backends:       map[string]BackendState{},
+
+		balancers:     map[string]*balancer{},
+		groups:        map[string]*group{},
+		listeners:     map[string]*listener{},
+		rules:         map[string]*rule{},
+		balancerNames: map[string]*balancer{},
+		groupNames:    map[string]*group{},
+	}
+	c.addNetwork(Network{VPC: VPC, Subnets: Subnets(), SecurityGroup: DefaultSecurityGroup})
+	return c
+}
+
+// newID returns n hex digits that depend only on the account, the region,
+// the key and how often the key has been used. So two clouds agree on an
+// object's identifiers, while an object made again gets new ones.
+func (c *Cloud) newID(key string, n int) string {
+	c.issued[key]++
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %d", c.opts.Account, c.opts.Region, key, c.issued[key]))
+	return hex.EncodeToString(sum[:])[:n]
+}
+
+func (c *Cloud) arn(service, resource string) string {
+	return "arn:aws:" + service + ":" + c.opts.Region + ":" + c.opts.Account + ":" + resource
+}
+
+// jitter draws an actual delay for one of the bounds in Timing.
+func (c *Cloud) jitter(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * (1 - c.rand.Float64()/4))
+}
+
+func (c *Cloud) scaled(d time.Duration) time.Duration {
+	return time.Duration(float64(d) / c.opts.Speed)
+}
+
+// after schedules a change for when d of simulated time has passed.
+func (c *Cloud) after(d time.Duration, change func()) *sim.Timer {
+	return c.engine.At(c.engine.Now().Add(c.scaled(d)), change)
+}

@@ -1,0 +1,197 @@
+package awssim
+
+import (
+	"cmp"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// Field is what a condition looks at, as the API names it.
+type Field string
+
+// The fields of a condition.
+const (
+	FieldHost     Field = "host-header"
+	FieldPath     Field = "path-pattern"
+	FieldMethod   Field = "http-request-method"
+	FieldSourceIP Field = "source-ip"
+	FieldHeader   Field = "http-header"
+	FieldQuery    Field = "query-string"
+)
+
+// A Condition holds if any of its values matches.
+type Condition struct {
+	Field  Field
+	Header string       // for FieldHeader
+	Values []string     // sorted; for all but FieldQuery
+	Query  []QueryValue // sorted; for FieldQuery
+}
+
+// A QueryValue matches a query parameter. An empty Key matches any.
+type QueryValue struct{ Key, Value string }
+
+func compareQueryValues(a, b QueryValue) int {
+	return cmp.Or(cmp.Compare(a.Key, b.Key), cmp.Compare(a.Value, b.Value))
+}
+
+func compareConditions(a, b Condition) int {
+	return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Header, b.Header),
+		slices.Compare(a.Values, b.Values), slices.CompareFunc(a.Query, b.Query, compareQueryValues))
+}
+
+func (cond Condition) equal(other Condition) bool { return compareConditions(cond, other) == 0 }
+
+type wireCondition struct {
+	Field  Field
+	Values []string
+
+	HostHeaderConfig, PathPatternConfig, HttpRequestMethodConfig, SourceIpConfig *valueList
+
+	HttpHeaderConfig  *headerConfig
+	QueryStringConfig *queryConfig
+}
+
+type valueList struct{ Values []string }
+
+type headerConfig struct {
+	HttpHeaderName string
+	Values         []string
+}
+
+type queryConfig struct{ Values []QueryValue }
+
+func (c *Cloud) parseConditions(list []wireCondition) ([]Condition, *failure) {
+	if len(list) == 0 {
+		return nil, invalid("A rule must have at least one condition")
+	}
+	var conditions []Condition
+	var values, wildcards int
+	seen := map[Field]bool{}
+	for _, in := range list {
+		cond, f := parseCondition(in)
+		if f != nil {
+			return nil, f
+		}
+		if seen[cond.Field] && cond.Field != FieldHeader && cond.Field != FieldQuery {
+			return nil, invalid("A rule can only have one '%s' condition", cond.Field)
+		}
+		seen[cond.Field] = true
+		conditions = append(conditions, cond)
+		values += len(cond.Values) + len(cond.Query)
+		all := strings.Join(cond.Values, "")
+		for _, q := range cond.Query {
+			all += q.Key + q.Value
+		}
+		wildcards += strings.Count(all, "*") + strings.Count(all, "?")
+	}
+	if limit := c.limits[LimitValuesPerRule]; values > limit {
+		return nil, invalid("A rule can only have '%d' condition values", limit) // reported
+	}
+	slices.SortFunc(conditions, compareConditions)
+	return conditions, c.checkLimit(LimitWildcardsPerRule, wildcards)
+}
+
+// configs names the typed configurations that the condition carries.
+func (in wireCondition) configs() (names []string) {
+	for name, given := range map[string]bool{
+		"HostHeaderConfig":        in.HostHeaderConfig != nil,
+		"PathPatternConfig":       in.PathPatternConfig != nil,
+		"HttpRequestMethodConfig": in.HttpRequestMethodConfig != nil,
+		"SourceIpConfig":          in.SourceIpConfig != nil,
+		"HttpHeaderConfig":        in.HttpHeaderConfig != nil,
+		"QueryStringConfig":       in.QueryStringConfig != nil,
+	} {
+		if given {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+var (
+	hostPattern   = regexp.MustCompile(`^[a-z0-9*?._-]*\.[a-z*?]+$`)
+	pathPattern   = regexp.MustCompile(`^[A-Za-z0-9_.$/~"'@:+&*?%-]+$`)
+	methodPattern = regexp.MustCompile(`^[A-Z_-]{1,40}$`)
+	headerPattern = regexp.MustCompile("^[A-Za-z0-9!#$%&'+.^_`|~-]{1,40}$")
+)
+
+func parseCondition(in wireCondition) (Condition, *failure) {
+	cond := Condition{Field: in.Field}
+	switch configs := in.configs(); {
+	case len(configs) > 1:
+		return cond, invalid("A condition can only have one configuration")
+	case len(configs) == 1 && len(in.Values) > 0:
+		return cond, invalid("You cannot provide both Values and '%s' for a condition of type '%s'", configs[0], in.Field) // reported
+	case len(in.Values) > 1:
+		return cond, invalid("Values can hold only one value; use the configuration of the condition type for more")
+	}
+
+	legacy := valueList{in.Values}
+	valid := func(string) bool { return true }
+	switch in.Field {
+	case FieldHost:
+		cond.Values, valid = mapped(valueOr(in.HostHeaderConfig, legacy).Values, strings.ToLower), hostPattern.MatchString
+	case FieldPath:
+		cond.Values, valid = valueOr(in.PathPatternConfig, legacy).Values, pathPattern.MatchString
+	case FieldMethod:
+		cond.Values, valid = valueOr(in.HttpRequestMethodConfig, valueList{}).Values, methodPattern.MatchString
+	case FieldSourceIP:
+		cond.Values, valid = valueOr(in.SourceIpConfig, valueList{}).Values, validSourceRange
+	case FieldHeader:
+		config := valueOr(in.HttpHeaderConfig, headerConfig{})
+		cond.Header, cond.Values = config.HttpHeaderName, config.Values
+		if !headerPattern.MatchString(cond.Header) || strings.EqualFold(cond.Header, "Host") {
+			return cond, invalid("The header name '%s' is not valid in a condition", cond.Header)
+		}
+	case FieldQuery:
+		cond.Query = valueOr(in.QueryStringConfig, queryConfig{}).Values
+	default:
+		return cond, invalid("The condition field '%s' is not valid", in.Field)
+	}
+
+	if len(cond.Values)+len(cond.Query) == 0 {
+		return cond, invalid("A condition of type '%s' must have at least one value", in.Field)
+	}
+	for _, v := range cond.Values {
+		if v == "" || len(v) > 128 || !valid(v) {
+			return cond, invalid("The value '%s' is not valid in a condition of type '%s'", v, in.Field)
+		}
+	}
+	for _, q := range cond.Query {
+		if q.Value == "" || len(q.Value) > 128 || len(q.Key) > 128 {
+			return cond, invalid("The value '%s=%s' is not valid in a condition of type '%s'", q.Key, q.Value, in.Field)
+		}
+	}
+	slices.Sort(cond.Values)
+	slices.SortFunc(cond.Query, compareQueryValues)
+	return cond, nil
+}
+
+func validSourceRange(s string) bool {
+	_, err := netip.ParsePrefix(s)
+	return err == nil && s != "255.255.255.255/32"
+}
+
+// wireCondition gives host and path values in both forms, although a request
+// that sends them back so is refused.
+func (c *Cloud) wireCondition(cond Condition) wireCondition {
+	values := shuffled(c, cond.Values)
+	w := wireCondition{Field: cond.Field, Values: []string{}}
+	switch cond.Field {
+	case FieldHost:
+		w.Values, w.HostHeaderConfig = values, &valueList{values}
+	case FieldPath:
+		w.Values, w.PathPatternConfig = values, &valueList{values}
+	case FieldMethod:
+		w.HttpRequestMethodConfig = &valueList{values}
+	case FieldSourceIP:
+		w.SourceIpConfig = &valueList{values}
+	case FieldHeader:
+		w.HttpHeaderConfig = &headerConfig{cond.Header, values}
+	case FieldQuery:
+		w.QueryStringConfig = &queryConfig{shuffled(c, cond.Query)}
+	}
+	return w
+}

@@ -1,0 +1,181 @@
+package awssim
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/interlock/interlock/sim"
+)
+
+// A plane is a balancer's configuration as it stood after one write. Target
+// health, backends and the deletion of a group are not part of it: they take
+// effect at once.
+type plane struct {
+	listeners map[int]planeListener // by port
+	groups    map[*group]planeGroup
+	checked   []*target
+}
+
+type planeListener struct {
+	protocol sim.Protocol
+	rules    []planeRule // in the order of evaluation
+}
+
+type planeRule struct {
+	conditions []Condition
+	action     *action
+}
+
+type planeGroup struct {
+	targets    []*target
+	attributes map[string]string
+}
+
+// checkedGroups returns the groups that b's configuration has health-checked.
+func (c *Cloud) checkedGroups(b *balancer) []*group {
+	var groups []*group
+	for r := range b.rules {
+		for i, g := range r.action.groups {
+			if r.action.Groups[i].Weight > 0 || c.opts.CheckZeroWeight {
+				groups = addGroups(groups, g)
+			}
+		}
+	}
+	return groups
+}
+
+// ship sends b's present configuration to the data plane. It arrives late,
+// but never before an earlier one.
+func (c *Cloud) ship(b *balancer) {
+	p := plane{listeners: map[int]planeListener{}, groups: map[*group]planeGroup{}}
+	for _, l := range b.listeners {
+		rules := mapped(l.allRules(), func(r *rule) planeRule { return planeRule{r.conditions, r.action} })
+		p.listeners[l.port] = planeListener{l.protocol, rules}
+	}
+	for _, g := range c.checkedGroups(b) {
+		p.groups[g] = planeGroup{g.registered, g.attributes}
+		p.checked = append(p.checked, g.registered...)
+	}
+	if at := c.engine.Now().Add(c.scaled(c.jitter(c.timing.DataPlaneLag))); at.After(b.lastShip) {
+		b.lastShip = at
+	}
+	b.shipping = append(b.shipping, c.engine.At(b.lastShip, func() {
+		b.shipping = b.shipping[1:]
+		c.install(b, p)
+	}))
+}
+
+func (c *Cloud) shipGroup(g *group) {
+	if g.holder != nil {
+		c.ship(g.holder)
+	}
+}
+
+// install makes p the configuration that serves. New checks start before old
+// ones stop, so a target that is in both keeps its health.
+func (c *Cloud) install(b *balancer, p plane) {
+	old := b.checking
+	b.plane, b.checking = p, nil
+	if b.state == Active {
+		b.checking = p.checked
+	}
+	for _, t := range b.checking {
+		c.startChecking(t)
+	}
+	for _, t := range old {
+		t.stopChecking()
+	}
+	c.engine.Changed()
+}
+
+func drop(status int, format string, args ...any) []sim.Outcome {
+	return []sim.Outcome{{Kind: sim.Dropped, Status: status, Reason: fmt.Sprintf(format, args...)}}
+}
+
+func (c *Cloud) route(b *balancer, req sim.Request) []sim.Outcome {
+	l, listening := b.plane.listeners[req.Port]
+	switch {
+	case b.state != Active:
+		return drop(0, "balancer %s is %s", b.name, b.state)
+	case !listening:
+		return drop(0, "balancer %s has no listener on port %d", b.name, req.Port)
+	case l.protocol != req.Protocol:
+		return drop(0, "balancer %s speaks %s on port %d", b.name, l.protocol, req.Port)
+	}
+	// The default rule has no conditions, so some rule always matches.
+	a := l.rules[slices.IndexFunc(l.rules, func(r planeRule) bool {
+		return !slices.ContainsFunc(r.conditions, func(cond Condition) bool { return !cond.matches(req) })
+	})].action
+	switch a.Type {
+	case ActionRedirect:
+		return []sim.Outcome{{Kind: sim.Redirected, Status: a.Redirect.Status, Location: a.Redirect.location(req)}}
+	case ActionFixedResponse:
+		return []sim.Outcome{{Kind: sim.Answered, Status: a.Response.Status, Body: a.Response.Body}}
+	}
+	// A weighted forward never fails over from one group to another.
+	var outcomes []sim.Outcome
+	for i, g := range a.groups {
+		if a.Groups[i].Weight == 0 {
+			continue
+		}
+		for _, o := range c.forward(g, b.plane.groups[g], req) {
+			o.Group = c.label(g)
+			outcomes = append(outcomes, o)
+		}
+	}
+	if outcomes == nil {
+		return drop(http.StatusServiceUnavailable, "balancer %s forwards to no group with any weight", b.name)
+	}
+	return outcomes
+}
+
+func (c *Cloud) label(g *group) string {
+	if label := g.tags[c.opts.GroupLabelTag]; label != "" {
+		return label
+	}
+	return g.Name
+}
+
+func (c *Cloud) forward(g *group, members planeGroup, req sim.Request) []sim.Outcome {
+	targets := members.eligible()
+	switch {
+	case g.deleted:
+		return drop(http.StatusServiceUnavailable, "group %s is deleted", g.Name)
+	case len(members.targets) == 0:
+		return drop(http.StatusServiceUnavailable, "group %s is empty", g.Name)
+	case len(targets) == 0:
+		return drop(http.StatusServiceUnavailable, "group %s has no target in service", g.Name)
+	}
+	return mapped(targets, func(t *target) sim.Outcome {
+		o := sim.Outcome{Kind: sim.Dropped, Backend: t.String()}
+		switch c.backends[t.ID] {
+		case BackendTimeout, BackendStopped:
+			o.Status, o.Reason = http.StatusGatewayTimeout, "backend "+o.Backend+" timed out"
+		case BackendRefusing:
+			o.Status, o.Reason = http.StatusBadGateway, "backend "+o.Backend+" refused the connection"
+		default:
+			o.Kind, o.Path = sim.Served, req.Path
+		}
+		return o
+	})
+}
+
+// eligible returns the healthy targets. With too few of them the group fails
+// open, and uses the unhealthy ones as well.
+func (p planeGroup) eligible() []*target {
+	var passing, failing []*target
+	for _, t := range p.targets {
+		switch t.health.State {
+		case "healthy":
+			passing = append(passing, t)
+		case "unhealthy":
+			failing = append(failing, t)
+		}
+	}
+	if len(failing) > 0 && (len(passing) < numberIn(p.attributes, minHealthyCount) ||
+		100*len(passing) < numberIn(p.attributes, minHealthyPercent)*len(p.targets)) {
+		return append(passing, failing...)
+	}
+	return passing
+}
