@@ -44,6 +44,9 @@ func (l *layout) reason(c cause) string {
 	case takerReady:
 		return second + " releases " + c.subject + " only when its taker is ready"
 	}
+	if c.subject == "" {
+		return second + " asks to come after " + first
+	}
 	return c.subject
 }
 

@@ -14,7 +14,7 @@ type choice struct {
 	source  iter.Seq[[]edge]
 	options [][]edge // those drawn from source so far
 	drained bool
-	parties []int // the objects whose paths decide the options
+	parties func() []int // the objects whose paths decide the options
 
 	attempt
 }
@@ -29,7 +29,7 @@ type attempt struct {
 }
 
 // require makes one of the options hold: now if there is only one, else in decideChoices.
-func (l *layout) require(options iter.Seq[[]edge], parties []int) {
+func (l *layout) require(options iter.Seq[[]edge], parties func() []int) {
 	c := &choice{source: options, parties: parties}
 	_, several := c.option(1)
 	switch {
@@ -74,7 +74,7 @@ func (l *layout) decideChoices() []conflict {
 			i++
 			continue
 		}
-		c.blamed = append(c.blamed, c.parties...)
+		c.blamed = append(c.blamed, c.parties()...)
 		if c.culprits = distinct(c.culprits); len(c.culprits) == 0 || work > choiceWork {
 			c.refusal.GaveUp = work > choiceWork
 			conflicts = append(conflicts, conflict{c.refusal, c.blamed})

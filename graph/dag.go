@@ -117,15 +117,6 @@ func (d *dag) trace(via map[int]int, start, end int) []edge {
 	return path
 }
 
-func (d *dag) descendants(start int) map[int]bool {
-	reached, _ := d.forward(start, func(int) bool { return true })
-	set := make(map[int]bool, len(reached))
-	for _, n := range reached {
-		set[n] = true
-	}
-	return set
-}
-
 // sorted lists the nodes in topological order, lowest first among those that are
 // ready. Nodes on or behind a cycle are missing.
 func (d *dag) sorted() []int {

@@ -1,23 +1,13 @@
 package graph
 
-import (
-	"maps"
-	"math"
-	"slices"
-)
-
-const (
-	// polishWork bounds the search for less harm once some way out is known.
-	polishWork = 1 << 12
-	// escapeWork bounds the search for any way out.
-	escapeWork = 1 << 18
-)
+import "slices"
 
 // pathSearch chooses each object's path. It remembers every combination that met
 // a conflict, and moves to the least harmful one that avoids them all.
 //
-// A dial is one decision, and 0 is its usual setting. Dial o holds the index of
-// object o's path. The dials after those switch a fallback batch on with 1.
+// A dial is one decision, and 0 is its usual setting. The dials after the objects'
+// own switch a fallback batch on with 1. Dial o picks among those of object o's
+// paths that join exactly the batches which are on.
 type pathSearch struct {
 	objects  []Object
 	flexible []int               // objects that have fallbacks
@@ -29,14 +19,24 @@ type pathSearch struct {
 	deadEnds []deadEnd
 }
 
-type batchOffer struct{ dial, path int }
+// batchOffer is a batch that an object joins only as a fallback.
+type batchOffer struct {
+	dial int
+	name string
+}
 
 type setting struct{ dial, value int }
+
+type turn struct {
+	setting
+	harm int
+}
 
 // deadEnd is settings that must not all hold at once.
 type deadEnd struct {
 	settings []setting
-	refusal  *RefusalError
+	turns    []turn        // the single changes that leave it, least harmful first
+	refusal  *RefusalError // nil if no path of some object joins just the batches that are on
 }
 
 func newPathSearch(objects []Object) *pathSearch {
@@ -50,20 +50,20 @@ func newPathSearch(objects []Object) *pathSearch {
 		s.flexible = append(s.flexible, o)
 		s.noteGiver(o, objects[o].Live.Gives)
 		for p, path := range paths {
-			for _, state := range path {
-				s.noteGiver(o, state.Gives)
+			for i := range path {
+				s.noteGiver(o, path[i].Gives)
+				batch := path[i].Batch
+				if batch == "" || slices.ContainsFunc(paths[:p], func(earlier Path) bool { return earlier.joins(batch) }) || p == 0 {
+					continue
+				}
+				dial, known := batchDials[batch]
+				if !known {
+					dial = len(objects) + len(batchDials)
+					batchDials[batch] = dial
+				}
+				s.batches[o] = append(s.batches[o], batchOffer{dial, batch})
+				s.harm[dial] = max(s.harm[dial], harmOf(path, p))
 			}
-			at := slices.IndexFunc(path, func(state State) bool { return state.Batch != "" && !paths[0].joins(state.Batch) })
-			if at < 0 {
-				continue
-			}
-			dial, known := batchDials[path[at].Batch]
-			if !known {
-				dial = len(objects) + len(batchDials)
-				batchDials[path[at].Batch] = dial
-			}
-			s.batches[o] = append(s.batches[o], batchOffer{dial, p})
-			s.harm[dial] = max(s.harm[dial], harmOf(path, p))
 		}
 	}
 	return s
@@ -86,56 +86,70 @@ func harmOf(path Path, index int) int {
 	return harm
 }
 
-func (s *pathSearch) pathOf(object int) int {
-	if len(s.dials) == 0 {
-		return 0
-	}
-	for _, offer := range s.batches[object] {
-		if s.dials[offer.dial] == 1 {
-			return offer.path
+// fitting lists the object's paths that join exactly the batches which are on.
+func (s *pathSearch) fitting(object int) (paths []int) {
+	for p, path := range s.objects[object].Paths {
+		if !slices.ContainsFunc(s.batches[object], func(b batchOffer) bool { return path.joins(b.name) != (s.dials[b.dial] == 1) }) {
+			paths = append(paths, p)
 		}
 	}
-	return s.dials[object]
+	return paths
 }
 
-// settingsOf appends the settings that put an object on its present path.
-func (s *pathSearch) settingsOf(settings []setting, object int) []setting {
-	for _, offer := range s.batches[object] {
-		if settings = append(settings, setting{offer.dial, s.dials[offer.dial]}); s.dials[offer.dial] == 1 {
-			return settings
+func (s *pathSearch) pathOf(object int) int {
+	if len(s.dials) == 0 || len(s.objects[object].Paths) < 2 {
+		return 0
+	}
+	paths := s.fitting(object)
+	return paths[min(s.dials[object], len(paths)-1)]
+}
+
+// ruleOut records that the objects must not all keep their present paths.
+func (s *pathSearch) ruleOut(objects []int, refusal *RefusalError) {
+	end := deadEnd{refusal: refusal}
+	seen := map[int]bool{}
+	for _, o := range objects {
+		for _, offer := range s.batches[o] {
+			if seen[offer.dial] {
+				continue
+			}
+			seen[offer.dial] = true
+			if end.settings = append(end.settings, setting{offer.dial, s.dials[offer.dial]}); s.dials[offer.dial] == 0 {
+				end.turns = append(end.turns, turn{setting{offer.dial, 1}, s.harm[offer.dial]})
+			}
+		}
+		paths := s.fitting(o)
+		if len(paths) < 2 {
+			continue
+		}
+		end.settings = append(end.settings, setting{o, s.dials[o]})
+		for value := 1; s.dials[o] == 0 && value < len(paths); value++ {
+			end.turns = append(end.turns, turn{setting{o, value}, harmOf(s.objects[o].Paths[paths[value]], paths[value])})
 		}
 	}
-	if len(s.objects[object].Paths) > 1 {
-		settings = append(settings, setting{object, s.dials[object]})
-	}
-	return settings
+	slices.SortStableFunc(end.turns, func(a, b turn) int { return a.harm - b.harm })
+	s.deadEnds = append(s.deadEnds, end)
 }
 
 // avoid turns the dials away from the conflicts, or returns those that no setting escapes.
 func (s *pathSearch) avoid(conflicts []conflict) (refusals []error) {
 	known := len(s.deadEnds)
 	for _, c := range conflicts {
-		end := deadEnd{refusal: c.refusal}
-		for _, o := range distinct(c.blamed) {
-			end.settings = s.settingsOf(end.settings, o)
-		}
-		s.deadEnds = append(s.deadEnds, end)
+		s.ruleOut(distinct(c.blamed), c.refusal)
 	}
-	for _, cluster := range s.clusters() {
-		if cluster[len(cluster)-1] < known {
-			continue
+	for known < len(s.deadEnds) && len(refusals) == 0 {
+		for _, cluster := range s.clusters() {
+			if cluster[len(cluster)-1] < known {
+				continue
+			}
+			if refusal := s.escape(cluster); refusal != nil {
+				refusals = append(refusals, refusal)
+			}
 		}
-		e := escape{pathSearch: s, cluster: cluster, turned: map[int]int{}, banned: map[setting]bool{}, least: math.MaxInt}
-		e.search(0)
-		if e.best == nil {
-			refusal := s.deadEnds[cluster[0]].refusal
-			refusal.GaveUp = refusal.GaveUp || e.work > escapeWork
-			refusals = append(refusals, refusal)
-			continue
-		}
-		for _, end := range cluster {
-			for _, at := range s.deadEnds[end].settings {
-				s.dials[at.dial] = e.best[at.dial]
+		known = len(s.deadEnds)
+		for _, o := range s.flexible {
+			if len(s.batches[o]) > 1 && len(s.fitting(o)) == 0 {
+				s.ruleOut([]int{o}, nil)
 			}
 		}
 	}
@@ -172,70 +186,4 @@ func (s *pathSearch) clusters() [][]int {
 		clusters = append(clusters, distinct(cluster))
 	}
 	return clusters
-}
-
-// escape is a branch-and-bound search for the least harmful way out of one cluster.
-type escape struct {
-	*pathSearch
-	cluster []int
-	turned  map[int]int
-	banned  map[setting]bool // tried already by an enclosing call
-	best    map[int]int
-	least   int
-	work    int
-}
-
-type turn struct {
-	setting
-	harm int
-}
-
-func (e *escape) search(harm int) {
-	e.work++
-	at := slices.IndexFunc(e.cluster, func(end int) bool {
-		return !slices.ContainsFunc(e.deadEnds[end].settings, func(s setting) bool { return e.turned[s.dial] != s.value })
-	})
-	if at < 0 {
-		e.best, e.least = maps.Clone(e.turned), harm
-		return
-	}
-	turns := e.turns(e.deadEnds[e.cluster[at]])
-	for _, t := range turns {
-		if harm+t.harm >= e.least || e.work > escapeWork || e.best != nil && e.work > polishWork {
-			break
-		}
-		e.turned[t.dial] = t.value
-		e.search(harm + t.harm)
-		delete(e.turned, t.dial)
-		e.banned[t.setting] = true
-	}
-	for _, t := range turns {
-		delete(e.banned, t.setting)
-	}
-}
-
-// turns lists the single changes that leave a dead end, least harmful first.
-func (e *escape) turns(end deadEnd) []turn {
-	var turns []turn
-	offer := func(to setting, harm int) {
-		if !e.banned[to] && !slices.Contains(turns, turn{to, harm}) {
-			turns = append(turns, turn{to, harm})
-		}
-	}
-	for _, at := range end.settings {
-		if at.value != 0 {
-			continue
-		}
-		if at.dial >= len(e.objects) {
-			offer(setting{at.dial, 1}, e.harm[at.dial])
-			continue
-		}
-		for p, path := range e.objects[at.dial].Paths {
-			if p > 0 && !slices.ContainsFunc(e.batches[at.dial], func(b batchOffer) bool { return b.path == p }) {
-				offer(setting{at.dial, p}, harmOf(path, p))
-			}
-		}
-	}
-	slices.SortStableFunc(turns, func(a, b turn) int { return a.harm - b.harm })
-	return turns
 }

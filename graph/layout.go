@@ -145,7 +145,7 @@ func (l *layout) plan() *Plan {
 	}
 	for _, h := range l.handover {
 		release, acquire := &plan.Steps[position[h.release]], &plan.Steps[position[h.acquire]]
-		release.Hazards = append(release.Hazards, h.hazard)
+		release.Hazards = append(release.Hazards, l.gapHazard(h))
 		acquire.Releases = append(acquire.Releases, position[h.release])
 	}
 	return plan

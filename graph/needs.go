@@ -47,7 +47,8 @@ func (l *layout) orderNeeds() []conflict {
 			if need.linger > 0 && need.to != never {
 				need.to = l.lingerNode(move{need.object, need.last}, need.linger)
 			}
-			l.require(g.covers(need.span), l.blameNeed(nil, need.object, c.condition))
+			needer := need.object
+			l.require(g.covers(need.span), func() []int { return l.blameNeed(nil, needer, c.condition) })
 		}
 	}
 	return conflicts

@@ -17,7 +17,8 @@ type needSpan struct {
 
 type claimSpan struct {
 	span
-	claim *Claim
+	owner   string
+	serving []*Claim // in the span's last state
 }
 
 type conditionSpans struct {
@@ -98,16 +99,28 @@ func (x *factIndex) add(facts *Facts, state span, moving bool) {
 		}
 	}
 	for i := range facts.Claims {
-		claim := &facts.Claims[i]
-		s := x.slot(claim.Slot, moving)
-		if s == nil {
-			continue
+		if s := x.slot(facts.Claims[i].Slot, moving); s != nil {
+			s.addClaim(&facts.Claims[i], state)
 		}
-		if n := len(s.holders); n > 0 && s.holders[n-1].claim.Owner == claim.Owner && s.holders[n-1].extend(state) {
-			s.holders[n-1].claim = claim
-		} else {
-			s.holders = append(s.holders, claimSpan{state, claim})
+	}
+}
+
+// addClaim looks at all of the object's spans, since a state can name two owners for one slot.
+func (s *slotSpans) addClaim(claim *Claim, state span) {
+	var held *claimSpan
+	for i := len(s.holders) - 1; held == nil && i >= 0 && s.holders[i].object == state.object; i-- {
+		if h, last := &s.holders[i], s.holders[i].last; h.owner == claim.Owner && h.extend(state) {
+			if held = h; last != state.last {
+				h.serving = h.serving[:0]
+			}
 		}
+	}
+	if held == nil {
+		s.holders = append(s.holders, claimSpan{span: state, owner: claim.Owner})
+		held = &s.holders[len(s.holders)-1]
+	}
+	if claim.Serving {
+		held.serving = append(held.serving, claim)
 	}
 }
 

@@ -37,13 +37,18 @@ type verifier struct {
 	plan *Plan
 
 	before  [][]int // each step's direct predecessors, sorted
+	after   [][]int // and its direct successors
 	visited []int
+	stacks  [2][]int
 	visit   int
 
 	movers  map[ID]*mover
 	moving  []*mover // in input order
 	resting []*Object
 	waits   map[Move][]int
+
+	run  []int // with idle, the working space of canStarve
+	idle []period
 }
 
 // mover is an object that the plan has steps for.
@@ -63,12 +68,13 @@ func (m *mover) factsAt(n int) *Facts {
 
 func (v *verifier) readEdges() error {
 	v.before, v.visited = make([][]int, len(v.plan.Steps)), make([]int, len(v.plan.Steps))
+	v.after = make([][]int, len(v.plan.Steps))
 	for i := range v.plan.Steps {
 		for _, e := range v.plan.Steps[i].After {
 			if e.Step < 0 || e.Step >= i {
 				return fmt.Errorf("step %d comes after step %d, which is not an earlier one", i, e.Step)
 			}
-			v.before[i] = append(v.before[i], e.Step)
+			v.before[i], v.after[e.Step] = append(v.before[i], e.Step), append(v.after[e.Step], i)
 		}
 		slices.Sort(v.before[i])
 	}
@@ -83,18 +89,32 @@ func (v *verifier) precedes(a, b int) bool {
 	if a > b {
 		return false
 	}
-	v.visit++
-	for stack := []int{b}; len(stack) > 0; {
-		before := v.before[stack[len(stack)-1]]
-		stack = stack[:len(stack)-1]
-		at, found := slices.BinarySearch(before, a)
-		if found {
-			return true
+	_, direct := slices.BinarySearch(v.before[b], a)
+	return direct || v.connected(a, b)
+}
+
+// connected walks on from a and back from b until the two meet. The side that has
+// cost less goes next, so a step with very many edges is rarely opened.
+func (v *verifier) connected(a, b int) bool {
+	v.visit += 2
+	edges, cost := [2][][]int{v.after, v.before}, [2]int{}
+	for side, start := range [2]int{a, b} {
+		v.stacks[side], v.visited[start] = append(v.stacks[side][:0], start), v.visit+side
+	}
+	top := func(side int) []int { return edges[side][v.stacks[side][len(v.stacks[side])-1]] }
+	for len(v.stacks[0]) > 0 && len(v.stacks[1]) > 0 {
+		side := 0
+		if cost[1]+len(top(1)) < cost[0]+len(top(0)) {
+			side = 1
 		}
-		for _, step := range before[at:] {
-			if v.visited[step] != v.visit {
-				v.visited[step] = v.visit
-				stack = append(stack, step)
+		next := top(side)
+		v.stacks[side], cost[side] = v.stacks[side][:len(v.stacks[side])-1], cost[side]+len(next)
+		for _, step := range next {
+			if v.visited[step] == v.visit+1-side {
+				return true
+			}
+			if a < step && step < b && v.visited[step] != v.visit+side {
+				v.stacks[side], v.visited[step] = append(v.stacks[side], step), v.visit+side
 			}
 		}
 	}

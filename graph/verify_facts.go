@@ -3,7 +3,7 @@ package graph
 import (
 	"fmt"
 	"slices"
-	"time"
+	"strings"
 )
 
 // period is the time between two moments in which an object is in one state.
@@ -24,8 +24,15 @@ func (m *mover) period(state int) period {
 }
 
 type supply struct {
-	condition    Condition
-	given, asked []period
+	condition Condition
+	given     []period
+	asked     []demand
+}
+
+// demand is a period of need. One that lingers has no end, and is over after any of its waits.
+type demand struct {
+	period
+	waits []int
 }
 
 type tenancy struct {
@@ -52,11 +59,12 @@ func (v *verifier) checkFacts() error {
 		for state := range len(m.steps) + 1 {
 			facts := m.factsAt(state)
 			c.open(facts)
-			c.count(facts, m.period(state), func(need Need) int { return v.lapse(m, state, need) })
+			c.count(facts, m.period(state), func(need Need) demand { return v.demand(m, state, need) })
 		}
 	}
 	for _, object := range v.resting {
-		c.count(&object.Live, period{object.ID, beforeAll, afterAll}, func(Need) int { return afterAll })
+		always := period{object.ID, beforeAll, afterAll}
+		c.count(&object.Live, always, func(Need) demand { return demand{period: always} })
 	}
 	for _, s := range c.supplies {
 		if err := v.checkSupply(s); err != nil {
@@ -92,7 +100,7 @@ func (c *census) open(facts *Facts) {
 	}
 }
 
-func (c *census) count(facts *Facts, during period, lapse func(Need) int) {
+func (c *census) count(facts *Facts, during period, demandOf func(Need) demand) {
 	for _, name := range facts.Gives {
 		if s := c.byCondition[name]; s != nil {
 			if n := len(s.given); n == 0 || !s.given[n-1].join(during) {
@@ -102,16 +110,24 @@ func (c *census) count(facts *Facts, during period, lapse func(Need) int) {
 	}
 	for _, need := range facts.Needs {
 		if s := c.byCondition[need.Condition]; s != nil {
-			s.asked = append(s.asked, period{during.object, during.begin, lapse(need)})
+			s.asked = append(s.asked, demandOf(need))
 		}
 	}
 	for _, claim := range facts.Claims {
 		if o := c.bySlot[claim.Slot]; o != nil {
-			if n := len(o.tenants); n == 0 || o.tenants[n-1].owner != claim.Owner || !o.tenants[n-1].join(during) {
-				o.tenants = append(o.tenants, tenancy{during, claim.Owner})
-			}
+			o.admit(tenancy{during, claim.Owner})
 		}
 	}
+}
+
+// admit joins a tenancy to the one that it continues, if the object has one.
+func (o *occupancy) admit(next tenancy) {
+	for i := len(o.tenants) - 1; i >= 0 && o.tenants[i].object == next.object; i-- {
+		if o.tenants[i].owner == next.owner && o.tenants[i].join(next.period) {
+			return
+		}
+	}
+	o.tenants = append(o.tenants, next)
 }
 
 // join adds the object's next state to a period.
@@ -123,21 +139,20 @@ func (p *period) join(next period) bool {
 	return true
 }
 
-// lapse returns the moment at which a state's need ends. One that lingers, and
+// demand returns the time for which a state's need lasts. One that lingers, and
 // that no step waits out, lasts to the end of the run.
-func (v *verifier) lapse(m *mover, state int, need Need) int {
-	end := m.period(state).end
-	if end == afterAll || need.Linger <= 0 || slices.ContainsFunc(m.factsAt(state+1).Needs, func(n Need) bool { return n.Condition == need.Condition }) {
-		return end
+func (v *verifier) demand(m *mover, state int, need Need) demand {
+	d := demand{period: m.period(state)}
+	if d.end == afterAll || need.Linger <= 0 || slices.ContainsFunc(m.factsAt(state+1).Needs, func(n Need) bool { return n.Condition == need.Condition }) {
+		return d
 	}
-	lapse, shortest := afterAll, time.Duration(0)
 	for _, wait := range v.waits[Move{m.object.ID, state}] {
-		length := v.plan.Steps[wait].Linger.For
-		if length >= need.Linger && v.precedes(end, wait) && (lapse == afterAll || length < shortest) {
-			lapse, shortest = wait, length
+		if v.plan.Steps[wait].Linger.For >= need.Linger && v.precedes(d.end, wait) {
+			d.waits = append(d.waits, wait)
 		}
 	}
-	return lapse
+	d.end = afterAll
+	return d
 }
 
 func (v *verifier) checkSupply(s *supply) error {
@@ -148,10 +163,15 @@ func (v *verifier) checkSupply(s *supply) error {
 		}
 		live = live || giver.begin == beforeAll
 	}
+	lasting := false // a need from the start to the end is covered, and so is every other
 	for _, need := range s.asked {
-		if (live || need.begin != beforeAll) && v.canStarve(need, s.given) {
+		if lasting || !live && need.begin == beforeAll {
+			continue
+		}
+		if v.canStarve(need, s.given) {
 			return fmt.Errorf("%s can be left without %q", need.object, s.condition)
 		}
+		lasting = need.begin == beforeAll && need.end == afterAll && len(need.waits) == 0
 	}
 	return nil
 }
@@ -159,34 +179,41 @@ func (v *verifier) checkSupply(s *supply) error {
 // canStarve builds the smallest run in which the need has begun and every giver
 // that has begun has also ended. The need is safe exactly if there is no such
 // run, or if the need has ended in it too.
-func (v *verifier) canStarve(need period, givers []period) bool {
-	run := []int{need.begin}
-	happened := func(moment int) bool {
-		return moment != afterAll && slices.ContainsFunc(run, func(step int) bool { return v.precedes(moment, step) })
-	}
-	idle := slices.Clone(givers)
-	for {
-		at := slices.IndexFunc(idle, func(giver period) bool { return happened(giver.begin) })
-		if at < 0 {
-			return true
-		}
-		end := idle[at].end
-		if end == afterAll || need.end != afterAll && v.precedes(need.end, end) {
+func (v *verifier) canStarve(need demand, givers []period) bool {
+	run, idle := append(v.run[:0], need.begin), append(v.idle[:0], givers...)
+	defer func() { v.run, v.idle = run, idle }()
+	for i := 0; i < len(run); i++ {
+		before := func(moment int) bool { return v.precedes(moment, run[i]) }
+		if before(need.end) || slices.ContainsFunc(need.waits, before) {
 			return false
 		}
-		run, idle = append(run, end), slices.Delete(idle, at, at+1)
+		waiting := idle[:0]
+		for _, giver := range idle {
+			switch {
+			case !before(giver.begin):
+				waiting = append(waiting, giver)
+			case giver.end == afterAll:
+				return false
+			default:
+				run = append(run, giver.end)
+			}
+		}
+		idle = waiting
 	}
+	return true
 }
 
 func (v *verifier) checkOccupancy(o *occupancy) error {
-	if !slices.ContainsFunc(o.tenants, func(t tenancy) bool { return t.owner != o.tenants[0].owner }) {
-		return nil
-	}
+	slices.SortStableFunc(o.tenants, func(a, b tenancy) int { return strings.Compare(a.owner, b.owner) })
 	leftBefore := func(a, b tenancy) bool { return a.end != afterAll && v.precedes(a.end, b.begin) }
-	for i, a := range o.tenants {
-		for _, b := range o.tenants[i+1:] {
+	others := 0 // the tenants before this index have other owners
+	for i, b := range o.tenants {
+		if b.owner != o.tenants[others].owner {
+			others = i
+		}
+		for _, a := range o.tenants[:others] {
 			clashAlready := a.begin == beforeAll && b.begin == beforeAll
-			if a.owner != b.owner && !clashAlready && !leftBefore(a, b) && !leftBefore(b, a) {
+			if !clashAlready && !leftBefore(a, b) && !leftBefore(b, a) {
 				return fmt.Errorf("%s and %s can hold %s at once", a.object, b.object, o.slot)
 			}
 		}

@@ -43,96 +43,118 @@ func (v *verifier) checkQuotas() error {
 
 func (v *verifier) canExceed(effect map[int]int, headroom int) bool {
 	var takers []int
-	rise, fall := 0, 0
+	rise := 0
 	for step, amount := range effect {
 		if amount > 0 {
-			takers = append(takers, step)
+			takers, rise = append(takers, step), rise+amount
 		}
-		rise, fall = rise+max(amount, 0), fall-min(amount, 0)
 	}
 	if len(takers) == 0 || rise <= headroom {
 		return false
 	}
 	slices.Sort(takers)
-	if headroom >= 0 {
-		return v.greatestRise(takers, maps.Clone(effect)) > headroom
-	}
-	// The use is over the limit to begin with, so only runs with a taker count. A
-	// bonus that outweighs all frees puts each taker in turn into the worst run.
-	return slices.ContainsFunc(takers, func(taker int) bool {
-		weighted := maps.Clone(effect)
-		weighted[taker] += fall
-		return v.greatestRise(takers, weighted)-fall > headroom
-	})
-}
-
-// greatestRise is the largest sum of effects over any run. That is a maximum-weight
-// closure: what is left of the takers after a maximum flow from them, back along
-// the edges, to the frees. It uses effect up.
-func (v *verifier) greatestRise(takers []int, effect map[int]int) int {
+	// The largest sum of effects over any run is a maximum-weight closure: what is left
+	// of the takers after a maximum flow from them, back along the edges, to the frees.
 	f := &flow{before: v.before, effect: effect, carried: map[[2]int]int{}, senders: map[int][]int{}, spent: map[int]bool{}}
-	rise := 0
 	for _, taker := range slices.Backward(takers) {
-		for effect[taker] > 0 {
-			if !f.augment(taker) {
-				break
-			}
-		}
-		rise += effect[taker]
+		rise -= f.drain(taker, effect[taker])
 	}
-	return rise
+	if headroom >= 0 {
+		return rise > headroom
+	}
+	// The use is over the limit to begin with, so only runs with a taker count. Forcing
+	// a taker into the worst run costs that run as much as the taker could still send.
+	excess := rise - headroom
+	return slices.ContainsFunc(takers, func(taker int) bool {
+		f.sent = f.sent[:0]
+		if f.drain(taker, excess) < excess {
+			return true
+		}
+		for _, t := range f.sent {
+			f.carry(transfer{t.route, -t.amount})
+		}
+		return false
+	})
 }
 
 type flow struct {
 	before  [][]int
-	effect  map[int]int
+	effect  map[int]int    // negative for a free that has some left
 	carried map[[2]int]int // from a step to a direct predecessor
 	senders map[int][]int
 	spent   map[int]bool // steps from which no free can be reached any more
+	sent    []transfer
 }
 
-// augment sends flow from the taker to the nearest free that has some left.
-func (f *flow) augment(taker int) bool {
+// transfer is flow along a route, which is listed from the free back to the taker.
+type transfer struct {
+	route  []int
+	amount int
+}
+
+// drain sends as much as it can of an amount from the taker, and returns how much.
+func (f *flow) drain(taker, amount int) (sent int) {
+	for sent < amount {
+		route := f.nearestFree(taker)
+		if route == nil {
+			break
+		}
+		t := transfer{route, min(amount-sent, -f.effect[route[0]])}
+		for i, step := range route[1:] {
+			if route[i] > step {
+				t.amount = min(t.amount, f.carried[[2]int{route[i], step}])
+			}
+		}
+		f.carry(t)
+		f.sent, sent = append(f.sent, t), sent+t.amount
+	}
+	return sent
+}
+
+// nearestFree returns the route to a free that has some left. It goes back along
+// any edge, and forward along those that carry flow.
+func (f *flow) nearestFree(taker int) []int {
 	from := map[int]int{taker: taker}
 	queue := []int{taker}
 	for i := 0; i < len(queue); i++ {
 		step := queue[i]
-		if f.effect[step] < 0 {
-			f.send(from, taker, step)
-			return true
-		}
-		for _, next := range slices.Concat(f.before[step], f.senders[step]) {
-			_, seen := from[next]
-			if !seen && !f.spent[next] && (next < step || f.carried[[2]int{next, step}] > 0) {
-				from[next] = step
-				queue = append(queue, next)
+		for _, neighbours := range [2][]int{f.before[step], f.senders[step]} {
+			for _, next := range neighbours {
+				if f.spent[next] || next > step && f.carried[[2]int{next, step}] == 0 {
+					continue
+				}
+				if _, seen := from[next]; seen {
+					continue
+				}
+				from[next], queue = step, append(queue, next)
+				if f.effect[next] < 0 {
+					route := []int{next}
+					for ; next != taker; next = from[next] {
+						route = append(route, from[next])
+					}
+					return route
+				}
 			}
 		}
 	}
 	for _, step := range queue {
 		f.spent[step] = true
 	}
-	return false
+	return nil
 }
 
-func (f *flow) send(from map[int]int, taker, free int) {
-	amount := min(f.effect[taker], -f.effect[free])
-	for step := free; step != taker; step = from[step] {
-		if step > from[step] {
-			amount = min(amount, f.carried[[2]int{step, from[step]}])
-		}
-	}
-	for step := free; step != taker; step = from[step] {
-		if step > from[step] {
-			f.carried[[2]int{step, from[step]}] -= amount
+func (f *flow) carry(t transfer) {
+	f.effect[t.route[0]] += t.amount
+	for i, sender := range t.route[1:] {
+		step := t.route[i]
+		if step > sender {
+			f.carried[[2]int{step, sender}] -= t.amount
 			continue
 		}
-		hop := [2]int{from[step], step}
+		hop := [2]int{sender, step}
 		if _, used := f.carried[hop]; !used {
-			f.senders[step] = append(f.senders[step], from[step])
+			f.senders[step] = append(f.senders[step], sender)
 		}
-		f.carried[hop] += amount
+		f.carried[hop] += t.amount
 	}
-	f.effect[taker] -= amount
-	f.effect[free] += amount
 }
