@@ -47,7 +47,10 @@ func (s *pathSearch) escape(cluster []int) *RefusalError {
 		}
 	}
 	if e.search(0, 0); e.best == nil {
-		refusal := e.ends[e.stuck%len(cluster)].refusal
+		refusal := e.ends[0].refusal
+		if e.stuck < len(cluster) {
+			refusal = e.ends[e.stuck].refusal
+		}
 		refusal.GaveUp = gaveUp || e.failures > escapeWork
 		return refusal
 	}

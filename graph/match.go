@@ -195,10 +195,14 @@ func (m *matcher) spreadHolds() {
 		}
 		return r
 	}
-	for _, r := range m.retirees {
+	var retirees []*Retiree
+	for _, l := range m.all {
+		retirees = append(retirees, l.Retiring...)
+	}
+	for _, r := range retirees {
 		top(r).Hold = top(r).Hold.earlier(r.Hold)
 	}
-	for _, r := range m.retirees {
+	for _, r := range retirees {
 		r.Hold = top(r).Hold
 	}
 }

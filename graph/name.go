@@ -56,10 +56,16 @@ func readablePrefix(stack, name string, naming Naming) string {
 	stack, name = slug(stack), slug(name)
 	stack = stack[:min(len(stack), max(room-1-len(name), 0))]
 	prefix := strings.Trim(strings.TrimRight(stack, "-")+"-"+name, "-")
-	if prefix == "" || naming.Reserved != "" && strings.HasPrefix(prefix+"-", naming.Reserved) {
-		prefix = "x" + prefix
+	fit := func(text string) string { return strings.TrimRight(text[:min(len(text), room)], "-") }
+	// The test is on the prefix as cut, and holds whatever hash follows it.
+	start, reserved := fit(prefix)+"-", strings.ToLower(naming.Reserved)
+	switch {
+	case prefix != "" && (reserved == "" || !strings.HasPrefix(start, reserved) && !strings.HasPrefix(reserved, start)):
+		return fit(prefix)
+	case strings.HasPrefix(reserved, "x"):
+		return fit("y" + prefix)
 	}
-	return strings.TrimRight(prefix[:min(len(prefix), room)], "-")
+	return fit("x" + prefix)
 }
 
 func slug(text string) string {

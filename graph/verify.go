@@ -203,6 +203,29 @@ func (v *verifier) checkPaths() error {
 			}
 		}
 	}
+	return v.checkLeftOut(batches)
+}
+
+// checkLeftOut fails if a partial plan takes a batch without one of its members.
+func (v *verifier) checkLeftOut(batches map[string]int) error {
+	if !v.plan.Partial {
+		return nil
+	}
+	for o := range v.in.Objects {
+		object := &v.in.Objects[o]
+		if len(object.Paths) == 0 {
+			continue
+		}
+		rest := object.Paths[v.plan.Fallbacks[object.ID]]
+		if m := v.movers[object.ID]; m != nil {
+			rest = rest[len(m.steps):]
+		}
+		for s := range rest {
+			if _, taken := batches[rest[s].Batch]; taken && rest[s].Batch != "" {
+				return fmt.Errorf("the batch %q lacks %s", rest[s].Batch, object.ID)
+			}
+		}
+	}
 	return nil
 }
 

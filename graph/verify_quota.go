@@ -65,7 +65,7 @@ func (v *verifier) canExceed(effect map[int]int, headroom int) bool {
 	// The use is over the limit to begin with, so only runs with a taker count. Forcing
 	// a taker into the worst run costs that run as much as the taker could still send.
 	excess := rise - headroom
-	return slices.ContainsFunc(takers, func(taker int) bool {
+	return slices.ContainsFunc(v.earliest(takers), func(taker int) bool {
 		f.sent = f.sent[:0]
 		if f.drain(taker, excess) < excess {
 			return true
@@ -75,6 +75,23 @@ func (v *verifier) canExceed(effect map[int]int, headroom int) bool {
 		}
 		return false
 	})
+}
+
+// earliest drops those of the sorted steps that follow another. A run that has any
+// of the steps has one of the rest.
+func (v *verifier) earliest(steps []int) (first []int) {
+	offset := steps[0]
+	reached := make([]bool, steps[len(steps)-1]+1-offset)
+	for i := range reached {
+		reached[i] = slices.ContainsFunc(v.before[offset+i], func(step int) bool { return step >= offset && reached[step-offset] })
+		if steps[0] == offset+i {
+			if !reached[i] {
+				first = append(first, steps[0])
+			}
+			reached[i], steps = true, steps[1:]
+		}
+	}
+	return first
 }
 
 type flow struct {
