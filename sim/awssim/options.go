@@ -29,7 +29,7 @@ type Options struct {
 	// asks for. Zero means 5.
 	PageSize int
 
-	NoShuffle  bool // keep lists in a stable order
+	NoShuffle  bool // keep lists in order, and replies the same from call to call
 	NoThrottle bool // never answer Throttling
 
 	// CheckZeroWeight health-checks groups that are forwarded to only at
