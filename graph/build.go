@@ -6,8 +6,13 @@ import (
 	"slices"
 )
 
-// maxRounds bounds how often the plan is laid out again with other paths.
-const maxRounds = 5000
+// The plan is laid out again with other paths until both of these are used up.
+const (
+	// freeRounds are allowed however large the input is.
+	freeRounds = 16
+	// pathWork bounds the objects, edges and settings that all rounds look at.
+	pathWork = 1 << 21
+)
 
 // Build finds a safe order for the input. Where there is none, the error holds a
 // [*RefusalError] for each obstacle that was met.
@@ -23,7 +28,7 @@ func Build(in Input) (*Plan, error) {
 		if len(conflicts) == 0 {
 			return l.plan(), nil
 		}
-		if round == maxRounds {
+		if paths.work += len(in.Objects) + len(l.edges) + l.failedOptions; round >= freeRounds && paths.work > pathWork {
 			conflicts[0].refusal.GaveUp = true
 			return nil, conflicts[0].refusal
 		}

@@ -66,17 +66,16 @@ func (c *choice) option(i int) ([]edge, bool) {
 func (l *layout) decideChoices() []conflict {
 	var conflicts []conflict
 	abandoned := map[int]bool{}
-	work := 0
 	for i := 0; i < len(l.choices); {
 		c := l.choices[i]
 		c.mark = len(l.edges)
-		if abandoned[i] || l.advance(i, &work) {
+		if abandoned[i] || l.advance(i) {
 			i++
 			continue
 		}
 		c.blamed = append(c.blamed, c.parties()...)
-		if c.culprits = distinct(c.culprits); len(c.culprits) == 0 || work > choiceWork {
-			c.refusal.GaveUp = work > choiceWork
+		if c.culprits = distinct(c.culprits); len(c.culprits) == 0 || l.failedOptions > choiceWork {
+			c.refusal.GaveUp = l.failedOptions > choiceWork
 			conflicts = append(conflicts, conflict{c.refusal, c.blamed})
 			abandoned[i] = true
 			continue
@@ -99,9 +98,9 @@ func (l *layout) decideChoices() []conflict {
 }
 
 // advance adds the edges of the next option of choice i that closes no cycle.
-func (l *layout) advance(i int, work *int) bool {
+func (l *layout) advance(i int) bool {
 	c := l.choices[i]
-	for c.refusal == nil || *work <= choiceWork {
+	for c.refusal == nil || l.failedOptions <= choiceWork {
 		edges, ok := c.option(c.next)
 		if !ok {
 			break
@@ -111,7 +110,7 @@ func (l *layout) advance(i int, work *int) bool {
 		if cycle == nil {
 			return true
 		}
-		*work++
+		l.failedOptions++
 		l.truncate(c.mark)
 		if c.refusal == nil || len(cycle) < len(c.refusal.Links) {
 			c.refusal = l.cycleConflict(cycle).refusal

@@ -14,9 +14,9 @@
 //
 // Where the usual paths have no order, Build tries the objects' fallback
 // paths, least harmful first. If none works it returns a [RefusalError]; it never
-// drops an edge. Quotas are planned greedily, so a tight one can be refused
-// although an order exists. Everything else is searched in full, up to a work
-// limit that the error names when it is reached.
+// drops an edge. Quotas are planned greedily, so a tight one can cause a
+// refusal or a fallback although an order exists. Everything else is searched in
+// full, up to a work limit that the error names when it is reached.
 //
 // [Verify] shares no logic with Build. It proves that every order which a plan
 // allows keeps the facts true.

@@ -46,7 +46,8 @@ func (s *pathSearch) escape(cluster []int) *RefusalError {
 			}
 		}
 	}
-	if e.search(0, 0); e.best == nil {
+	e.search(0, 0)
+	if s.work += e.failures; e.best == nil {
 		refusal := e.ends[0].refusal
 		if e.stuck < len(cluster) {
 			refusal = e.ends[e.stuck].refusal

@@ -10,9 +10,8 @@ func MeetsDeadEnd(in Input) bool {
 	if len(l.orderNeeds())+len(l.orderClaims())+len(l.findCycles()) > 0 {
 		return false
 	}
-	work := 0
 	for i, c := range l.choices {
-		if c.mark = len(l.edges); !l.advance(i, &work) {
+		if c.mark = len(l.edges); !l.advance(i) {
 			return true
 		}
 	}

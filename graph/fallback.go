@@ -17,6 +17,7 @@ type pathSearch struct {
 
 	dials    map[int]int
 	deadEnds []deadEnd
+	work     int // counted against pathWork
 }
 
 // batchOffer is a batch that an object joins only as a fallback.
@@ -160,6 +161,7 @@ func (s *pathSearch) avoid(conflicts []conflict) (refusals []error) {
 func (s *pathSearch) clusters() [][]int {
 	byDial := map[int][]int{}
 	for i, end := range s.deadEnds {
+		s.work += 1 + len(end.settings)
 		for _, at := range end.settings {
 			byDial[at.dial] = append(byDial[at.dial], i)
 		}

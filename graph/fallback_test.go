@@ -80,7 +80,7 @@ func TestFallbackBatchIsNotTakenByOnlySome(t *testing.T) {
 	blocked, x, y := state("move", needs("lost")), inBatch("x", state("x")), inBatch("y", state("y"))
 	a, b := orElse(object("a", facts(), blocked), x), orElse(object("b", facts(), blocked), y)
 	either := orElse(orElse(create("c"), x), y)
-	refuse(t, graph.Unmet, input(a, b, either))
+	wantText(t, refuse(t, graph.Unmet, input(a, b, either)).GaveUp, "false")
 	wantText(t, build(t, input(a, b, orElse(either, x, y))).Fallbacks, "map[a:1 b:1 c:3]")
 }
 
@@ -93,4 +93,20 @@ func TestRefusalNamesTheObstacleThatHasNoRepair(t *testing.T) {
 	rules = append(rules, orElse(object("hopeless", facts(), blocked), inBatch("priorities", blocked)))
 	refusal := refuse(t, graph.Unmet, input(rules...))
 	wantText(t, []any{refusal.Objects, refusal.GaveUp}, "[[hopeless] false]")
+}
+
+func TestFallbacksThatCannotEndAsAGiverAreNotSearched(t *testing.T) {
+	origins := each(50, func(_ int, id string) []graph.Object {
+		return []graph.Object{orElse(remove(graph.ID(id), gives("origin")), state("disable"), state("delete"))}
+	})
+	wantText(t, refuse(t, graph.Unmet, input(append(origins, keep("route", needs("origin")))...)).GaveUp, "false")
+}
+
+func TestSearchAmongUselessFallbacksStopsAndSaysSo(t *testing.T) {
+	groups := each(100, func(i int, id string) []graph.Object {
+		objects := replacement(i, id)
+		objects[1] = orElse(objects[1], state("park", uses("q")), objects[1].Paths[0][0])
+		return objects
+	})
+	wantText(t, refuse(t, graph.NoHeadroom, limited("q", 100, groups...)).GaveUp, "true")
 }

@@ -75,7 +75,7 @@ func drawInput(t *rapid.T, quotas bool) graph.Input {
 
 func (m mix) object(id graph.ID) graph.Object {
 	object := graph.Object{ID: id}
-	if m.chance(1) || m.chance(1) {
+	if exists := m.chance(1); exists || m.chance(1) {
 		object.Live = m.facts(id)
 	}
 	if m.chance(3) {

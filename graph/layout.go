@@ -26,6 +26,8 @@ type layout struct {
 	facts    factIndex
 	choices  []*choice
 	handover []handover
+
+	failedOptions int // of the choices
 }
 
 // track is an object's chosen path, with the node that reaches each state.

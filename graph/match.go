@@ -121,14 +121,14 @@ func (m *matcher) choose(l, owner *Lineage) {
 		return cmp.Or(unowned(a)-unowned(b), cmp.Compare(b.Preference, a.Preference), cmp.Compare(a.PhysicalName, b.PhysicalName), cmp.Compare(a.ID, b.ID))
 	})
 	for _, g := range candidates {
-		retiree := &Retiree{Generation: g, Why: l.Key.String() + " is no longer declared"}
+		retiree := &Retiree{Generation: g, Why: l.String() + " is no longer declared"}
 		if l.Declared != nil {
 			misfit := m.misfit(l.Declared, g, owner)
 			switch {
 			case misfit != "":
-				retiree.Why, retiree.Surplus = l.Key.String()+" is replaced because "+misfit, g.Failed
+				retiree.Why, retiree.Surplus = l.String()+" is replaced because "+misfit, g.Failed
 			case l.Survivor != nil:
-				retiree.Why, retiree.Surplus = l.Key.String()+" has another generation that fits", true
+				retiree.Why, retiree.Surplus = l.String()+" has another generation that fits", true
 			default:
 				l.Survivor, l.PhysicalName = g, g.PhysicalName
 				continue

@@ -41,7 +41,7 @@ func (l *layout) orderNeeds() []conflict {
 				need.from = l.tracks[need.object].nodes[0]
 			}
 			if len(c.givers) == 0 || need.to == never && len(g.coming) == 0 {
-				conflicts = append(conflicts, l.unmet(need.object, g))
+				conflicts = append(conflicts, l.unmet(need.span, g))
 				continue
 			}
 			if need.linger > 0 && need.to != never {
@@ -54,7 +54,8 @@ func (l *layout) orderNeeds() []conflict {
 	return conflicts
 }
 
-func (l *layout) unmet(needer int, g *givers) conflict {
+func (l *layout) unmet(need span, g *givers) conflict {
+	needer := need.object
 	refusal := &RefusalError{Kind: Unmet, Objects: []ID{l.id(needer)}}
 	for _, giver := range slices.Concat(g.going, g.passing) {
 		refusal.Objects = append(refusal.Objects, l.id(giver.object))
@@ -64,7 +65,21 @@ func (l *layout) unmet(needer int, g *givers) conflict {
 		refusal.Detail = fmt.Sprintf("%s still needs %q, which the change to %s would end; remove that need first, or keep what gives it",
 			l.id(needer), g.condition, joinIDs(gone))
 	}
-	return conflict{refusal, l.blameNeed(nil, needer, g.condition)}
+	blamed := l.blameNeed(nil, needer, g.condition)
+	if need.to == never {
+		// Only a giver that stays can help.
+		blamed = slices.DeleteFunc(blamed, func(o int) bool { return o != needer && !canEndGiving(&l.in.Objects[o], g.condition) })
+	}
+	return conflict{refusal, blamed}
+}
+
+func canEndGiving(object *Object, condition Condition) bool {
+	return slices.ContainsFunc(object.Paths, func(path Path) bool {
+		if len(path) == 0 {
+			return slices.Contains(object.Live.Gives, condition)
+		}
+		return slices.Contains(path[len(path)-1].Gives, condition)
+	})
 }
 
 // covers yields the edges of each relay of givers that covers a need, shortest

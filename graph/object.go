@@ -27,7 +27,8 @@ type Claim struct {
 	Slot  Slot
 	Owner string
 	// Serving means that requests fail while nobody holds the slot, so handing
-	// it over in two steps is a [TrafficGap].
+	// it over to another owner in two steps is a [TrafficGap]. Holders of one
+	// owner are not ordered against each other: that takes a [Need].
 	Serving bool
 	// Host and Path say which requests a serving slot carries, for that hazard.
 	Host, Path string

@@ -218,27 +218,25 @@ func (p *quotaPlay) take(c change) {
 // conflicts describes each quota that left steps blocked. It blames those steps,
 // and the frees that they lead to: another path for one may make room earlier.
 func (p *quotaPlay) conflicts() []conflict {
+	net, unreached := map[*ledger]int{}, map[*ledger][]int{}
+	for n, list := range p.changes {
+		for _, c := range list {
+			if net[c.ledger] += c.amount; c.amount < 0 && p.waiting[n] > 0 {
+				unreached[c.ledger] = append(unreached[c.ledger], c.object)
+			}
+		}
+	}
 	var conflicts []conflict
 	for _, q := range p.ledgers {
 		if q.blocked.Len() == 0 {
 			continue
 		}
 		first := p.nodes[q.blocked.nodes[0]].moves[0].object
-		final := q.live
-		var blamed []int
-		for n, list := range p.changes {
-			for _, c := range list {
-				if c.ledger != q {
-					continue
-				}
-				final += c.amount
-				if c.amount < 0 && p.waiting[n] > 0 {
-					blamed = append(blamed, c.object)
-				}
-			}
-		}
+		final, blamed := q.live+net[q], unreached[q]
 		for _, n := range q.blocked.nodes {
-			blamed = append(blamed, p.nodes[n].moves[0].object)
+			for _, m := range p.nodes[n].moves {
+				blamed = append(blamed, m.object)
+			}
 		}
 		detail := fmt.Sprintf("%s needs room in %s: the limit is %d, and %d are in use. The new must exist before the old can go, so free some in an apply of their own, or raise the limit",
 			p.id(first), q.quota, q.limit, q.live)
