@@ -1,0 +1,178 @@
+package elb
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// account is what one observation found. Every list is sorted.
+type account struct {
+	id     string
+	limits map[limitName]int
+	// These have other owners' objects too, but with details only for ours.
+	balancers []*liveBalancer
+	groups    []*liveGroup
+}
+
+// resource is what all live objects have.
+type resource struct {
+	arn string
+	// name is the one in AWS. Listeners and rules have none, and go by the end of their ARN.
+	name string
+	tags tagSet
+	// key is set if the stack owns the object, or is about to adopt it.
+	key     graph.Key
+	adopted bool
+}
+
+func (r *resource) ours() bool { return r.key != graph.Key{} }
+
+func unnamed(arn *string) resource {
+	text := aws.ToString(arn)
+	return resource{arn: text, name: text[strings.LastIndex(text, "/")+1:]}
+}
+
+type liveBalancer struct {
+	resource
+	types.LoadBalancer
+	deletionProtection bool
+	listeners          []*liveListener
+}
+
+func addressOf(b types.LoadBalancer) Address {
+	return Address{ARN: aws.ToString(b.LoadBalancerArn), DNSName: aws.ToString(b.DNSName), HostedZoneID: aws.ToString(b.CanonicalHostedZoneId)}
+}
+
+func stateOf(b types.LoadBalancer) types.LoadBalancerStateEnum {
+	return valueOr(b.State, types.LoadBalancerState{}).Code
+}
+
+// active includes an impaired balancer, which serves but cannot scale.
+func active(b types.LoadBalancer) bool {
+	return stateOf(b) == types.LoadBalancerStateEnumActive || stateOf(b) == types.LoadBalancerStateEnumActiveImpaired
+}
+
+type liveListener struct {
+	resource
+	types.Listener
+	rules []*liveRule
+}
+
+func (l *liveListener) port() int { return int(aws.ToInt32(l.Port)) }
+
+type liveRule struct {
+	resource
+	priority int
+	match    match
+	actions  []types.Action
+	rewrites bool
+	// warms is the AWS name of a group, if this is the stack's warm-up rule for it.
+	warms string
+}
+
+type liveGroup struct {
+	resource
+	types.TargetGroup
+	attributes map[string]string
+	health     targetHealth
+	// serving says that some listener or rule sends it requests.
+	serving bool
+	// foreignUsers lists the ARNs of other owners' objects that name it.
+	foreignUsers []string
+}
+
+// balancerOf returns the stack's balancer that a group is on, or was last meant for.
+func (a *account) balancerOf(g *liveGroup) *liveBalancer {
+	at := slices.IndexFunc(a.balancers, func(b *liveBalancer) bool {
+		return b.ours() && (slices.Contains(g.LoadBalancerArns, b.arn) || len(g.LoadBalancerArns) == 0 && g.tags[balancerTag] == b.name)
+	})
+	if at < 0 {
+		return nil
+	}
+	return a.balancers[at]
+}
+
+func (a *account) takenNames() []string {
+	var names []string
+	for _, b := range a.balancers {
+		names = append(names, b.name)
+	}
+	for _, g := range a.groups {
+		names = append(names, g.name)
+	}
+	return names
+}
+
+// generations lists what the stack owns. The one that has the traffic is preferred.
+func (a *account) generations(c *client) []provider.Live {
+	var all []provider.Live
+	add := func(r *resource, g graph.Generation, outputs provider.Outputs) {
+		if !r.ours() {
+			return
+		}
+		g.Key, g.ID, g.PhysicalName = r.key, r.arn, r.name
+		all = append(all, provider.Live{
+			Generation: g, Outputs: outputs, Adopted: r.adopted, Protected: r.tags[protectTag] != "", Release: c.release(r.arn, r.tags),
+		})
+	}
+	for _, b := range a.balancers {
+		g := graph.Generation{Failed: stateOf(b.LoadBalancer) == types.LoadBalancerStateEnumFailed, Fixed: b.fixed()}
+		if _, left := b.tags.retireAfter(); !left {
+			g.Preference = 1
+		}
+		add(&b.resource, g, addressOf(b.LoadBalancer).outputs())
+		for _, l := range b.listeners {
+			add(&l.resource, graph.Generation{Owner: b.arn}, provider.Outputs{arnOutput: l.arn})
+			for _, r := range l.rules {
+				add(&r.resource, graph.Generation{Owner: l.arn}, nil)
+			}
+		}
+	}
+	for _, group := range a.groups {
+		if !group.ours() {
+			continue
+		}
+		g := graph.Generation{Fixed: group.fixed(), Preference: len(group.LoadBalancerArns)}
+		if group.serving {
+			g.Preference++
+		}
+		if b := a.balancerOf(group); b != nil {
+			g.Owner = b.arn
+		}
+		add(&group.resource, g, provider.Outputs{arnOutput: group.arn})
+	}
+	return all
+}
+
+// unlessDefault gives the normal form of an immutable field that a Spec cannot say.
+func unlessDefault[T ~string](value, usual T) string {
+	if value == usual {
+		return ""
+	}
+	return string(value)
+}
+
+func (b *liveBalancer) fixed() []graph.Field {
+	return []graph.Field{
+		{Name: "Scheme", Value: string(b.Scheme)},
+		{Name: "Type", Value: unlessDefault(b.Type, types.LoadBalancerTypeEnumApplication)},
+		{Name: "VPC", Value: aws.ToString(b.VpcId)},
+	}
+}
+
+func (g *liveGroup) fixed() []graph.Field {
+	return []graph.Field{
+		{Name: "VPC", Value: aws.ToString(g.VpcId)},
+		{Name: "Port", Value: int32Text(g.Port)},
+		{Name: "Protocol", Value: string(g.Protocol)},
+		{Name: "TargetType", Value: string(g.TargetType)},
+		{Name: "ProtocolVersion", Value: unlessDefault(aws.ToString(g.ProtocolVersion), "HTTP1")},
+		{Name: "IPAddressType", Value: unlessDefault(g.IpAddressType, types.TargetGroupIpAddressTypeEnumIpv4)},
+	}
+}

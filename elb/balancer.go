@@ -1,0 +1,237 @@
+package elb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/retry"
+)
+
+const (
+	protectionAttribute = "deletion_protection.enabled"
+	usualProvisioning   = 3 * time.Minute
+)
+
+// balancer is one generation, live or still to be made.
+type balancer struct {
+	provider.Object
+	address Address
+	live    *liveBalancer
+	// spec is nil for a retiring or held generation, which has a retiree instead.
+	spec    *LoadBalancer
+	retiree *graph.Retiree
+	// successor takes this one's clients.
+	successor    *balancer
+	predecessors []*balancer
+
+	listeners []*listener
+	parts     []graph.Condition // each given by a listener, rule or group that is as declared
+	changing  bool              // some part has steps
+}
+
+func (p *planner) findBalancers() {
+	live := map[string]*liveBalancer{}
+	for _, b := range p.account.balancers {
+		live[b.arn] = b
+	}
+	add := func(b *balancer) {
+		if b.live = live[b.LiveID]; b.live != nil {
+			b.address, p.balancerByARN[b.LiveID] = addressOf(b.live.LoadBalancer), b
+		}
+		p.balancers = append(p.balancers, b)
+	}
+	for i := range p.spec.LoadBalancers {
+		spec := &p.spec.LoadBalancers[i]
+		p.balancerByName[spec.Name] = &balancer{Object: p.Wanted(p.lineages[balancerKey(spec.Name)]), spec: spec}
+		add(p.balancerByName[spec.Name])
+	}
+	for _, l := range p.Lineages() {
+		for _, r := range l.Retiring {
+			if l.Kind != balancerKind {
+				break
+			}
+			b := &balancer{Object: p.Retiring(l, r), retiree: r}
+			add(b)
+			if b.successor = p.successorOf(b); b.successor != nil {
+				b.successor.predecessors = append(b.successor.predecessors, b)
+			}
+		}
+	}
+}
+
+func (p *planner) describeBalancer(b *balancer) provider.Object {
+	standing := merge(gives(exists(b.ID)), graph.Facts{Claims: p.nameClaim(balancerKind, b.PhysicalName, b.ID), Uses: p.use(balancerLimit, nil, 1)})
+	if b.spec == nil {
+		return p.describeOldBalancer(b, standing)
+	}
+	o := b.Object
+	var path []provider.Step
+	tags := wantedTags(p.stack, b.spec.Name, b.spec.Protect, b.spec.Tags)
+	if b.live == nil {
+		path = append(path, p.createBalancer(b, tags, standing))
+	} else {
+		o.Live = standing
+		path = append(p.retagStep(b.live.arn, b.live.tags, tags, standing), p.networkSteps(b, standing)...)
+	}
+	if protected := b.live != nil && b.live.deletionProtection; valueOr(b.spec.DeletionProtection, protected) != protected {
+		path = append(path, p.setProtection(b, !protected, standing))
+	}
+	if b.live == nil || !active(b.live.LoadBalancer) {
+		path = append(path, p.awaitActive(b, standing))
+	}
+
+	// Readiness is proved only for those who need it: a cutover, a reference or a hold.
+	// Otherwise a first apply would wait for targets that may be deployed after it.
+	ready := append(slices.Clone(path), p.awaitReady(b, standing))
+	calm := len(path) == 0 && !b.changing && !slices.ContainsFunc(p.servedBy(b), func(g *group) bool { return !g.healthyNow() })
+	switch {
+	case calm && !slices.ContainsFunc(b.predecessors, (*balancer).handsOver):
+		o.Live = merge(o.Live, gives(provider.Usable(b.ID)))
+	case !calm && slices.ContainsFunc(b.predecessors, func(old *balancer) bool { return old.retiree.Hold == HoldBeforeShift }):
+		o.Paths = [][]provider.Step{ready}
+	default:
+		o.Paths = [][]provider.Step{path, ready}
+	}
+	return o
+}
+
+// servedBy lists the groups that get the balancer's requests and have targets to take them.
+func (p *planner) servedBy(b *balancer) []*group {
+	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
+		return g.spec == nil || g.balancer != b || !g.forwarded || len(g.spec.Targets) == 0
+	})
+}
+
+func (p *planner) createBalancer(b *balancer, tags tagSet, facts graph.Facts) provider.Step {
+	c := p.client
+	run := func(ctx context.Context, env provider.Env) error {
+		existing, err := c.balancers(ctx, elbv2.DescribeLoadBalancersInput{Names: []string{b.PhysicalName}})
+		if err == nil && len(existing) > 0 && p.balancerByARN[aws.ToString(existing[0].LoadBalancerArn)] == nil {
+			err = c.confirmOurs(ctx, aws.ToString(existing[0].LoadBalancerArn), tags)
+		}
+		if err != nil && !hasCode(err, balancerNotFound) {
+			return err
+		}
+		out, err := call(ctx, c, c.elb.CreateLoadBalancer, &elbv2.CreateLoadBalancerInput{
+			Name: &b.PhysicalName, Type: types.LoadBalancerTypeEnumApplication, Scheme: types.LoadBalancerSchemeEnum(b.spec.scheme()),
+			Subnets: b.spec.Subnets, SecurityGroups: b.spec.SecurityGroups, Tags: tags.wire(),
+		}, nameStillHeld)
+		if err != nil {
+			return err
+		}
+		made, err := only(out.LoadBalancers)
+		if err != nil {
+			return err
+		}
+		b.address = addressOf(made)
+		if err := c.confirmOurs(ctx, b.address.ARN, tags); err != nil {
+			return err
+		}
+		env.Publish(b.address.outputs())
+		return nil
+	}
+	diffs := slices.Concat(fixedDiffs(p.lineages[b.Key].Declared.Fixed),
+		listDiff("Subnets", nil, b.spec.Subnets), listDiff("SecurityGroups", nil, b.spec.SecurityGroups), tags.callerDiffs())
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
+}
+
+// only returns the one object that a reply should hold.
+func only[T any](list []T) (one T, err error) {
+	if len(list) != 1 {
+		return one, fmt.Errorf("the reply holds %d objects instead of one", len(list))
+	}
+	return list[0], nil
+}
+
+func (p *planner) networkSteps(b *balancer, facts graph.Facts) (steps []provider.Step) {
+	c := p.client
+	var subnets []string
+	for _, zone := range b.live.AvailabilityZones {
+		subnets = append(subnets, aws.ToString(zone.SubnetId))
+	}
+	if diffs := listDiff("Subnets", subnets, b.spec.Subnets); len(diffs) > 0 {
+		steps = append(steps, provider.Step{State: graph.State{Name: "set-subnets", Facts: facts}, Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
+			return send(ctx, c, c.elb.SetSubnets, &elbv2.SetSubnetsInput{LoadBalancerArn: &b.address.ARN, Subnets: b.spec.Subnets})
+		}})
+	}
+	if diffs := listDiff("SecurityGroups", b.live.SecurityGroups, b.spec.SecurityGroups); len(diffs) > 0 && len(b.spec.SecurityGroups) > 0 {
+		steps = append(steps, provider.Step{State: graph.State{Name: "set-security-groups", Facts: facts}, Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
+			return send(ctx, c, c.elb.SetSecurityGroups, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &b.address.ARN, SecurityGroups: b.spec.SecurityGroups})
+		}})
+	}
+	return steps
+}
+
+func (p *planner) setProtection(b *balancer, on bool, facts graph.Facts) provider.Step {
+	return provider.Step{
+		State: graph.State{Name: "set-protection", Facts: facts},
+		Diffs: textDiff("DeletionProtection", strconv.FormatBool(!on), strconv.FormatBool(on)),
+		Run: func(ctx context.Context, _ provider.Env) error {
+			return send(ctx, p.client, p.client.elb.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
+				LoadBalancerArn: &b.address.ARN,
+				Attributes:      []types.LoadBalancerAttribute{{Key: new(protectionAttribute), Value: new(strconv.FormatBool(on))}},
+			})
+		},
+	}
+}
+
+// awaitActive holds nothing up: listeners and rules can be made while a balancer is provisioning.
+func (p *planner) awaitActive(b *balancer, facts graph.Facts) provider.Step {
+	run := func(ctx context.Context, env provider.Env) error {
+		return retry.Poll(ctx, retry.Polling{}, func(ctx context.Context) (bool, error) {
+			list, err := p.client.balancers(ctx, elbv2.DescribeLoadBalancersInput{LoadBalancerArns: []string{b.address.ARN}}, notFound...)
+			if err != nil {
+				return false, err
+			}
+			now, err := only(list)
+			if stateOf(now) == types.LoadBalancerStateEnumFailed {
+				return false, fmt.Errorf("AWS could not provision it, and the next plan replaces it: %s", aws.ToString(now.State.Reason))
+			}
+			env.Report(string(stateOf(now)))
+			return active(now), err
+		})
+	}
+	return provider.Step{State: graph.State{Name: "await-active", Facts: facts}, Wait: true, Deadline: p.options.ProvisionDeadline, Estimate: usualProvisioning, Run: run}
+}
+
+// awaitReady lets the last change reach the traffic, and then waits for every group.
+func (p *planner) awaitReady(b *balancer, facts graph.Facts) provider.Step {
+	run := func(ctx context.Context, env provider.Env) error {
+		if err := retry.Sleep(ctx, p.options.Settle); err != nil {
+			return err
+		}
+		waiting := p.servedBy(b)
+		return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
+			var still []*group
+			var reasons []string
+			for _, g := range waiting {
+				enough, status, err := p.checkHealth(ctx, g)
+				if err != nil {
+					return false, err
+				}
+				if !enough {
+					still, reasons = append(still, g), append(reasons, g.label+": "+status)
+				}
+			}
+			if waiting = still; len(waiting) == 0 {
+				reasons = []string{"every group is healthy"}
+			}
+			env.Report(strings.Join(reasons, "; "))
+			return len(waiting) == 0, nil
+		})
+	}
+	return provider.Step{
+		State: graph.State{Name: "await-ready", Facts: merge(facts, needs(b.parts...), gives(provider.Usable(b.ID)))},
+		Wait:  true, Deadline: p.options.Settle + p.options.HealthDeadline, Estimate: usualHealthWait, Run: run,
+	}
+}

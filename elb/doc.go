@@ -1,0 +1,24 @@
+// Package elb manages AWS Application Load Balancers: balancers, target groups with
+// their targets, listeners and rules.
+//
+// Declare them in a [Spec], and give [NewProvider] to a stack. Zero values are the
+// safe, usual choice, and are enforced.
+//
+// # Moving traffic
+//
+// A group takes requests from another only when it is healthy. AWS never checks a
+// group that no rule names, so a new one is first put on a rule that no request
+// can match. If health does not come, the old side keeps serving, the run is
+// pending, and its result gives each target's reason.
+//
+// A balancer whose scheme or VPC changes is replaced together with its groups,
+// since a group belongs to one balancer. The successor has a new DNS name. The old
+// one goes only after [Options.Cutover] has moved its clients, or with the
+// AddressLoss hazard allowed. A [Hold] keeps it.
+//
+// # Ownership
+//
+// Tags that begin with "interlock:" record what the stack owns. Other owners'
+// listeners and rules on its balancers are left alone, and so are tags and
+// attributes that it never set.
+package elb

@@ -1,0 +1,95 @@
+package elb
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// merge returns the union of facts, and shares no memory with them.
+func merge(all ...graph.Facts) (sum graph.Facts) {
+	for _, f := range all {
+		sum.Gives, sum.Needs = append(sum.Gives, f.Gives...), append(sum.Needs, f.Needs...)
+		sum.Claims, sum.Uses = append(sum.Claims, f.Claims...), append(sum.Uses, f.Uses...)
+	}
+	return sum
+}
+
+func gives(conditions ...graph.Condition) graph.Facts { return graph.Facts{Gives: conditions} }
+
+func needs(conditions ...graph.Condition) (facts graph.Facts) {
+	for _, c := range conditions {
+		facts.Needs = append(facts.Needs, graph.Need{Condition: c})
+	}
+	return facts
+}
+
+func holds(slot graph.Slot, owner graph.ID) graph.Facts {
+	return graph.Facts{Claims: []graph.Claim{{Slot: slot, Owner: string(owner)}}}
+}
+
+func (p *planner) nameClaim(kind graph.Kind, name string, owner graph.ID) []graph.Claim {
+	return holds(graph.Slot(fmt.Sprintf("the %s name %s in provider %s", kind, strings.ToLower(name), p.options.Name)), owner).Claims
+}
+
+// stickiness is a slot that a sticky group and a split without stickiness cannot both
+// hold: AWS wants the forward to be sticky before the group is, and until it no longer is.
+func stickiness(g *group, sticky bool) graph.Facts {
+	return holds(graph.Slot("the stickiness of "+g.ID), graph.ID(fmt.Sprint(sticky)))
+}
+
+// actionFacts is what holds while a listener or rule of the balancer has an action.
+func (p *planner) actionFacts(a action, b *balancer) (facts graph.Facts) {
+	for _, s := range a.shares {
+		g := s.group
+		if g.Role == provider.Foreign {
+			continue
+		}
+		facts = merge(facts, needs(available(g.ID)), holds(graph.Slot("the one balancer of "+g.ID), b.ID))
+		if s.weight > 0 {
+			facts.Gives = append(facts.Gives, checked(g.ID))
+		}
+		if len(a.shares) > 1 && a.stickiness == 0 {
+			facts = merge(facts, stickiness(g, false))
+		}
+	}
+	return facts
+}
+
+// liveActionFacts adds what an action has now: requests on their way to healthy
+// targets, which go on arriving for a moment after it changes.
+func (p *planner) liveActionFacts(a action, b *balancer) graph.Facts {
+	facts := p.actionFacts(a, b)
+	for _, s := range a.shares {
+		if g := s.group; g.Role == provider.Wanted && g.healthyNow() {
+			// Whether AWS checks a group at weight 0 is not documented. This one is being checked.
+			facts.Gives = append(facts.Gives, checked(g.ID))
+			if s.weight > 0 {
+				facts.Needs = append(facts.Needs, graph.Need{Condition: healthy(g.ID), Linger: p.options.Settle})
+			}
+		}
+	}
+	return facts
+}
+
+// finish makes an object give its finished condition once it has no steps left, and
+// counts it among its balancer's parts.
+func (b *balancer) finish(o provider.Object) provider.Object {
+	done := gives(finished(o.ID))
+	b.parts = append(b.parts, finished(o.ID))
+	if len(o.Paths) == 0 || len(o.Paths[0]) == 0 {
+		o.Live = merge(o.Live, done)
+	} else {
+		b.changing = true
+	}
+	for i, path := range o.Paths {
+		if last := len(path) - 1; last >= 0 {
+			o.Paths[i] = slices.Clone(path)
+			o.Paths[i][last].Facts = merge(path[last].Facts, done)
+		}
+	}
+	return o
+}

@@ -1,0 +1,131 @@
+package elb
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// gate is what a step that moves requests waits for, and the harms that no wait avoids.
+type gate struct {
+	facts   graph.Facts
+	hazards []graph.Hazard
+}
+
+// gateRules makes every change that moves requests wait until they can be served.
+func (p *planner) gateRules(l *listener) {
+	if l.serving() && !l.was.equal(l.now) {
+		l.entry.admit(l, l.ID, match{}, l.now, l.was)
+	}
+	for _, r := range l.rules {
+		switch {
+		case r.fresh() && r.takesRequests() || r.spec != nil && (r.rematched() || r.flipped):
+			r.entry.admit(l, r.ID, r.now.match, r.now.action, action{})
+		case r.edited():
+			r.entry.admit(l, r.ID, r.now.match, r.now.action, r.was.action)
+		}
+		if r.doomed() || r.rematched() {
+			r.awaitHeirs()
+		}
+		if r.spec != nil {
+			r.noteShadowed()
+		}
+	}
+}
+
+// takesRequests is false for a new rule whose requests all fail today, as they do on a
+// listener that is still being set up.
+func (r *rule) takesRequests() bool {
+	return r.listener.serving() || slices.ContainsFunc(r.listener.rules, func(other *rule) bool {
+		return other.live != nil && (other.doomed() || other.to > r.to) && r.overlaps(other)
+	})
+}
+
+// admit waits for each group that the new action sends requests to and the old did not.
+func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
+	for _, s := range now.shares {
+		switch g := s.group; {
+		case s.weight == 0 || was.sendsTo(g) || g.spec == nil:
+		case len(g.spec.Targets) == 0:
+			e.hazards = append(e.hazards, graph.Hazard{
+				Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
+				Reason: fmt.Sprintf("it sends requests to %s, which has no targets", g.Key),
+			})
+		default:
+			e.await(l, g)
+		}
+	}
+}
+
+func (e *gate) await(l *listener, g *group) {
+	// A warm-up rule is of use only on a listener that exists already.
+	if g.awaited = true; g.host == nil || g.host.live == nil {
+		g.host = l
+	}
+	e.facts = merge(e.facts, needs(healthy(g.ID)))
+}
+
+// awaitHeirs covers the requests that a rule lets go of. They fall to other rules or the
+// default, which may be unchanged and still have a group that is only now coming up.
+func (r *rule) awaitHeirs() {
+	l := r.listener
+	heirs := []action{l.now}
+	for _, other := range l.rules {
+		if other.spec != nil && r.overlaps(other) {
+			heirs = append(heirs, other.now.action)
+		}
+	}
+	for _, heir := range heirs {
+		for _, s := range heir.shares {
+			if s.weight > 0 && s.group.comingUp() {
+				r.entry.await(l, s.group)
+			}
+		}
+	}
+}
+
+// noteShadowed names each other owner's rule that this one takes requests from.
+func (r *rule) noteShadowed() {
+	for _, other := range r.listener.rules {
+		if other.Role != provider.Foreign || other.to <= r.to || !r.now.overlaps(other.now.match) {
+			continue
+		}
+		already := slices.ContainsFunc(r.listener.rules, func(twin *rule) bool {
+			return twin.Key == r.Key && twin.live != nil && twin.from < other.from && twin.was.equal(r.now.match)
+		})
+		if !already {
+			r.entry.hazards = append(r.entry.hazards, graph.Hazard{
+				Kind: graph.Takeover, Objects: []graph.ID{r.ID}, Hosts: r.now.hosts, Paths: r.now.paths,
+				Reason: fmt.Sprintf("it takes requests from %s at priority %d, which belongs to %s", other.arn, other.from, other.live.tags.owner()),
+			})
+		}
+	}
+}
+
+// blocksReplacement reports whether an action names a group that goes. If that group's
+// successor can be made only after it has gone, the action must let go first.
+func blocksReplacement(a action) bool {
+	return slices.ContainsFunc(a.shares, func(s share) bool { return s.group.Role == provider.Retiring })
+}
+
+func pauseStep(id graph.ID, m match, facts graph.Facts, run provider.Run) provider.Step {
+	hazard := graph.Hazard{
+		Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
+		Reason: "it answers 503 while its group is deleted and the next is built, because of a pinned name or a full quota",
+	}
+	return provider.Step{State: graph.State{Name: "pause", Facts: facts, Hazards: []graph.Hazard{hazard}}, Run: run}
+}
+
+// hostOf picks the listener for the warm-up rule of a group that nothing forwards to.
+func hostOf(g *group) *listener {
+	var first *listener
+	for _, l := range g.balancer.listeners {
+		if l.spec != nil && l.live != nil {
+			first = cmp.Or(first, l)
+		}
+	}
+	return first
+}

@@ -1,0 +1,283 @@
+package elb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// group is one generation of a target group, live or still to be made.
+type group struct {
+	provider.Object
+	// label tells the generations of a name apart in an action's text.
+	label string
+	arn   string
+	live  *liveGroup
+	// spec is nil for a retiring or held generation, which has a retiree instead.
+	spec    *TargetGroup
+	retiree *graph.Retiree
+	// balancer is the one that it is on when the run ends, if any.
+	balancer *balancer
+
+	// What the listeners and rules ask of it:
+	forwarded bool      // it gets requests when the run ends
+	awaited   bool      // some step waits for its health
+	keptWarm  bool      // it gets no requests when the run ends, and must stay healthy
+	host      *listener // where a warm-up rule for it belongs
+}
+
+func (p *planner) findGroups() {
+	live := map[string]*liveGroup{}
+	for _, g := range p.account.groups {
+		live[g.arn] = g
+	}
+	add := func(g *group) {
+		if g.live = live[g.LiveID]; g.live != nil {
+			g.arn, p.groupByARN[g.LiveID] = g.LiveID, g
+		}
+		p.groups = append(p.groups, g)
+	}
+	for i := range p.spec.TargetGroups {
+		spec := &p.spec.TargetGroups[i]
+		l := p.lineages[groupKey(spec.Name)]
+		p.groupByName[spec.Name] = &group{Object: p.Wanted(l), label: spec.Name, spec: spec, balancer: p.balancerByName[l.Declared.Owner.Name]}
+		add(p.groupByName[spec.Name])
+	}
+	for _, l := range p.Lineages() {
+		for _, r := range l.Retiring {
+			if l.Kind != groupKind {
+				break
+			}
+			g := &group{Object: p.Retiring(l, r), label: l.Name + "@" + r.PhysicalName, retiree: r}
+			if owner := p.balancerByARN[r.Owner]; g.Role == provider.Held && owner != nil && owner.spec != nil {
+				g.balancer = owner
+			}
+			add(g)
+		}
+	}
+}
+
+// groupAt is the group that a live action names, which may be another owner's.
+func (p *planner) groupAt(arn string) *group {
+	if p.groupByARN[arn] == nil {
+		p.groupByARN[arn] = &group{label: arn, arn: arn}
+	}
+	return p.groupByARN[arn]
+}
+
+// groupFor is the generation that a name means on a balancer: the wanted one, unless
+// a hold keeps the requests where they are.
+func (p *planner) groupFor(name string, b *balancer) *group {
+	for _, r := range p.lineages[groupKey(name)].Retiring {
+		if old := p.groupByARN[r.ID]; r.Hold == HoldBeforeShift && old.balancer == b && old.live.serving {
+			return old
+		}
+	}
+	return p.groupByName[name]
+}
+
+// groupState is the part of a wanted group's state that its facts depend on.
+type groupState struct {
+	available, healthy, checked, sticky bool
+	targets                             int
+}
+
+func (p *planner) groupFacts(g *group, s groupState) graph.Facts {
+	facts := graph.Facts{Claims: p.nameClaim(groupKind, g.PhysicalName, g.ID), Uses: p.use(groupLimit, nil, 1)}
+	// A group counts on its balancer while a rule names it. Its own life is the nearest bound of that.
+	if on := p.countsOn(g); on != nil {
+		facts.Uses = slices.Concat(facts.Uses, p.use(attachedGroupLimit, on, 1), p.use(targetLimit, on, s.targets))
+	}
+	if s.available {
+		facts = merge(facts, gives(available(g.ID), provider.Usable(g.ID)))
+	}
+	if s.healthy {
+		facts = merge(facts, gives(healthy(g.ID)))
+	}
+	if s.checked {
+		facts = merge(facts, needs(checked(g.ID)))
+	}
+	if s.sticky {
+		facts = merge(facts, stickiness(g, true))
+	}
+	return facts
+}
+
+func (p *planner) countsOn(g *group) *balancer {
+	if g.balancer != nil {
+		return g.balancer
+	}
+	return p.attachedTo(g.live)
+}
+
+func (g *group) liveState() groupState {
+	healthy := g.healthyNow()
+	return groupState{
+		available: true, healthy: healthy, checked: healthy && (g.forwarded || g.keptWarm),
+		sticky: g.live.attributes[stickyAttribute] == "true", targets: len(g.live.health),
+	}
+}
+
+func (p *planner) describeGroup(g *group) provider.Object {
+	if g.spec == nil {
+		return p.describeOldGroup(g)
+	}
+	o := g.Object
+	tags := wantedTags(p.stack, g.spec.Name, g.spec.Protect, g.spec.Tags)
+	if g.balancer != nil {
+		tags[balancerTag] = g.balancer.PhysicalName
+	} else if g.live != nil && g.live.tags[balancerTag] != "" {
+		tags[balancerTag] = g.live.tags[balancerTag]
+	}
+	var path []provider.Step
+	state := groupState{available: true}
+	if g.live == nil {
+		path = append(path, p.createGroup(g, tags, p.groupFacts(g, state)))
+	} else {
+		state = g.liveState()
+		// One that was draining takes no requests until its mark is off, or the mark would outlast them.
+		before := state
+		if _, marked := g.live.tags.retireAfter(); marked && len(g.live.LoadBalancerArns) == 0 {
+			before.available = false
+		}
+		o.Live = p.groupFacts(g, before)
+		path = p.retagStep(g.arn, g.live.tags, tags, p.groupFacts(g, state))
+	}
+	o.Paths = [][]provider.Step{append(path, p.configureGroup(g, state)...)}
+	if g.balancer == nil {
+		return o
+	}
+	return g.balancer.finish(o)
+}
+
+// configureGroup lists the steps after a group exists and has its tags.
+func (p *planner) configureGroup(g *group, state groupState) (path []provider.Step) {
+	add := func(step provider.Step, needed bool) {
+		if needed {
+			step.Facts = p.groupFacts(g, state)
+			path = append(path, step)
+		}
+	}
+	// A live group turns sticky last, since its rules may have to change first.
+	attributes, changed := p.setAttributes(g)
+	stickyLast := g.live != nil && !state.sticky && g.spec.Stickiness > 0
+	if !stickyLast {
+		state.sticky = g.spec.Stickiness > 0
+		add(attributes, changed)
+	}
+	joining, leaving := g.targetChanges()
+	state.targets += len(joining)
+	add(p.register(g, joining), len(joining) > 0)
+	add(p.setHealthCheck(g))
+
+	await := func(needed bool) {
+		if needed {
+			state.healthy, state.checked = true, true
+			add(p.awaitHealth(g, graph.Facts{}), true)
+		}
+	}
+	hasRequests := g.live != nil && g.live.serving && g.forwarded
+	losesHealthy := g.live != nil && g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0
+	relay := hasRequests && losesHealthy && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec)
+	await(relay)
+
+	deregister := p.deregister(g, leaving)
+	if state.targets -= len(leaving); len(leaving) > 0 && !g.forwarded && !g.keptWarm {
+		state.healthy = false
+	}
+	if hasRequests && losesHealthy && len(g.spec.Targets) == 0 {
+		deregister.Hazards = []graph.Hazard{{Kind: graph.Outage, Objects: []graph.ID{g.ID}, Reason: "it loses its last target while requests still go to it"}}
+	}
+	add(deregister, len(leaving) > 0)
+	await(g.awaited && !state.healthy)
+
+	state.sticky = g.spec.Stickiness > 0
+	add(attributes, changed && stickyLast)
+	return path
+}
+
+func (p *planner) createGroup(g *group, tags tagSet, facts graph.Facts) provider.Step {
+	c, check := p.client, g.spec.HealthCheck.withDefaults(g.spec.protocol())
+	run := func(ctx context.Context, env provider.Env) error {
+		existing, err := c.groups(ctx, elbv2.DescribeTargetGroupsInput{Names: []string{g.PhysicalName}})
+		if err == nil && len(existing) > 0 {
+			err = c.confirmOurs(ctx, aws.ToString(existing[0].TargetGroupArn), tags)
+		}
+		if err != nil && !hasCode(err, groupNotFound) {
+			return err
+		}
+		h := check.wire()
+		out, err := call(ctx, c, c.elb.CreateTargetGroup, &elbv2.CreateTargetGroupInput{
+			Name: &g.PhysicalName, VpcId: &g.spec.VPC, Port: new(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.protocol()),
+			TargetType: types.TargetTypeEnum(g.spec.targetType()), Tags: tags.wire(),
+			HealthCheckEnabled: h.HealthCheckEnabled, HealthCheckPath: h.HealthCheckPath, HealthCheckProtocol: h.HealthCheckProtocol, HealthCheckPort: h.HealthCheckPort,
+			HealthCheckIntervalSeconds: h.HealthCheckIntervalSeconds, HealthCheckTimeoutSeconds: h.HealthCheckTimeoutSeconds,
+			HealthyThresholdCount: h.HealthyThresholdCount, UnhealthyThresholdCount: h.UnhealthyThresholdCount, Matcher: h.Matcher,
+		})
+		if err != nil {
+			return err
+		}
+		made, err := only(out.TargetGroups)
+		if err != nil {
+			return err
+		}
+		g.arn = aws.ToString(made.TargetGroupArn)
+		if err := c.confirmOurs(ctx, g.arn, tags); err != nil {
+			return err
+		}
+		env.Publish(provider.Outputs{arnOutput: g.arn})
+		return nil
+	}
+	// Of the health check, the plan shows only what is not usual.
+	unusual := HealthCheck{}.withDefaults(g.spec.protocol()).diffs(check)
+	for i := range unusual {
+		unusual[i].From = ""
+	}
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), unusual, tags.callerDiffs()), Run: run}
+}
+
+// describeOldGroup lets a group's last requests finish before it goes: AWS would not wait.
+func (p *planner) describeOldGroup(g *group) provider.Object {
+	o := g.Object
+	state := g.liveState()
+	o.Live = p.groupFacts(g, state)
+	var path []provider.Step
+	if p.lineages[g.Key].Declared != nil {
+		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
+	}
+	if o.Role == provider.Held {
+		o.Paths = [][]provider.Step{path}
+		return o
+	}
+	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
+	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
+	if owner != nil && owner.Role != provider.Retiring && len(g.live.health) > 0 && !nameWanted {
+		state.available, state.healthy = false, false
+		idle, mark := p.groupFacts(g, state), newRetireMark(g.live.tags)
+		if _, marked := g.live.tags.retireAfter(); !marked || len(g.live.LoadBalancerArns) > 0 {
+			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
+			path = append(path, p.markStep(g.arn, mark, p.options.Settle+time.Duration(delay)*time.Second, idle))
+		}
+		path = append(path, drainStep(mark, idle))
+	}
+	path = append(path, provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
+		return remove(ctx, p.client, p.client.elb.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.arn}, resourceInUse)
+	}})
+	if users := g.live.foreignUsers; len(users) > 0 {
+		path[0].Refusal = &provider.Problem{
+			Path: string(g.ID), Rule: fmt.Sprintf("it would be deleted, and %s, which is not the stack's, forwards to it", slices.Min(users)),
+			Fix: "have its owner point that elsewhere, or keep the group",
+		}
+	}
+	o.Paths = [][]provider.Step{path}
+	return o
+}

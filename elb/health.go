@@ -1,0 +1,120 @@
+package elb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/retry"
+)
+
+const usualHealthWait = time.Minute
+
+var healthPolling = retry.Polling{Max: 10 * time.Second}
+
+// endpoint identifies a target. AWS fills in the group's port, so it is always set.
+type endpoint struct {
+	id   string
+	port int
+}
+
+func (e endpoint) String() string { return e.id + ":" + strconv.Itoa(e.port) }
+
+func (g *TargetGroup) endpoint(t Target) endpoint { return endpoint{t.ID, cmp.Or(t.Port, g.Port)} }
+
+func (g *TargetGroup) endpoints() []endpoint {
+	endpoints := make([]endpoint, len(g.Targets))
+	for i, t := range g.Targets {
+		endpoints[i] = g.endpoint(t)
+	}
+	return sortedSet(endpoints, endpoint.String)
+}
+
+// targetHealth has a group's registered targets.
+type targetHealth map[endpoint]types.TargetHealth
+
+func (h targetHealth) endpoints() []endpoint {
+	return sortedSet(slices.Collect(maps.Keys(h)), endpoint.String)
+}
+
+func (h targetHealth) count(state types.TargetHealthStateEnum, among []endpoint) (n int) {
+	for _, e := range among {
+		if h[e].State == state {
+			n++
+		}
+	}
+	return n
+}
+
+// suffices reports whether enough of the declared targets are healthy.
+func (h targetHealth) suffices(g *TargetGroup) bool {
+	return h.count(types.TargetHealthStateEnumHealthy, g.endpoints()) >= max(cmp.Or(g.MinHealthy, len(g.Targets)), 1)
+}
+
+// healthyNow asks less of a group that has requests already: one healthy target.
+// Otherwise a single bad one would block every edit to the rules that use the group.
+func (g *group) healthyNow() bool {
+	switch {
+	case g.live == nil:
+		return false
+	case g.live.serving || g.spec == nil:
+		return g.live.health.count(types.TargetHealthStateEnumHealthy, g.live.health.endpoints()) > 0
+	}
+	return g.live.health.suffices(g.spec)
+}
+
+// comingUp reports whether a group is not healthy, and has targets that are yet to be judged.
+func (g *group) comingUp() bool {
+	if g.spec == nil || g.healthyNow() {
+		return false
+	}
+	return slices.ContainsFunc(g.spec.endpoints(), func(e endpoint) bool {
+		return g.live == nil || g.live.health[e].State != types.TargetHealthStateEnumUnhealthy
+	})
+}
+
+// checkHealth gives the reason of each declared target that is not healthy.
+func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, status string, err error) {
+	health, err := p.client.health(ctx, g.arn, notFound...)
+	if err != nil {
+		return false, "", err
+	}
+	declared := g.spec.endpoints()
+	parts := []string{fmt.Sprintf("%d of %d targets healthy", health.count(types.TargetHealthStateEnumHealthy, declared), len(declared))}
+	for _, e := range declared {
+		switch target, registered := health[e]; {
+		case !registered:
+			parts = append(parts, e.String()+" is not registered")
+		case target.State != types.TargetHealthStateEnumHealthy:
+			reason := strings.TrimSuffix(string(target.Reason)+": "+aws.ToString(target.Description), ": ")
+			parts = append(parts, fmt.Sprintf("%s is %s (%s)", e, target.State, reason))
+		}
+	}
+	return health.suffices(g.spec), strings.Join(parts, ", "), nil
+}
+
+func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {
+	return provider.Step{
+		State: graph.State{Name: "await-health", Facts: facts},
+		Wait:  true, Deadline: p.options.HealthDeadline, Estimate: usualHealthWait,
+		Run: func(ctx context.Context, env provider.Env) error {
+			return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
+				enough, status, err := p.checkHealth(ctx, g)
+				if err == nil {
+					env.Report(status)
+				}
+				return enough, err
+			})
+		},
+	}
+}

@@ -1,0 +1,250 @@
+package elb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// AWS's own default policy still allows TLS 1.0.
+const defaultTLSPolicy = "ELBSecurityPolicy-TLS13-1-2-2021-06"
+
+// listener is one listener, live or still to be made, with its rules.
+type listener struct {
+	provider.Object
+	balancer *balancer
+	arn      string
+	port     int
+	live     *liveListener
+	spec     *Listener // nil unless it is wanted
+	// was and now are the default action before and after the rules change.
+	was, now action
+	rules    []*rule
+	// entry is what the change of default action waits for.
+	entry gate
+}
+
+func (p *planner) findListeners(b *balancer) {
+	var live []*liveListener
+	if b.live != nil {
+		live = slices.Clone(b.live.listeners)
+	}
+	add := func(l *listener) {
+		if l.balancer = b; l.live != nil {
+			l.arn, l.port, l.was = l.live.arn, l.live.port(), readAction(l.live.DefaultActions, p.groupAt)
+		}
+		b.listeners = append(b.listeners, l)
+	}
+	for i := range valueOr(b.spec, LoadBalancer{}).Listeners {
+		spec := &b.spec.Listeners[i]
+		l := &listener{Object: p.Wanted(p.lineages[listenerKey(b.spec.Name, spec.Port)]), balancer: b, spec: spec, port: spec.Port}
+		l.now = p.route(spec.Default, l)
+		if at := slices.IndexFunc(live, func(x *liveListener) bool { return x.arn == l.LiveID }); at >= 0 {
+			l.live, live = live[at], slices.Delete(live, at, at+1)
+		} else if l.was = l.now; len(spec.Rules) > 0 {
+			// Until its rules exist, the real default would get their requests too.
+			l.was = underConstruction
+		}
+		add(l)
+	}
+	for _, rest := range live {
+		l := &listener{live: rest, Object: provider.Object{ID: p.ID(listenerKey(b.Key.Name, rest.port()), rest.arn)}}
+		if f, ours := p.fates[rest.arn]; ours {
+			l.Object = p.Retiring(f.lineage, f.retiree)
+		}
+		add(l)
+	}
+}
+
+// route resolves a declared action, and notes which groups it sends requests to.
+func (p *planner) route(a Action, l *listener) action {
+	resolved := wantedAction(a, func(name string) *group { return p.groupFor(name, l.balancer) })
+	for _, s := range resolved.shares {
+		if s.weight > 0 {
+			s.group.forwarded = true
+			s.group.host = cmp.Or(s.group.host, l)
+		}
+	}
+	return resolved
+}
+
+// doomedWith is the batch that deletes the listener, if it goes.
+func (l *listener) doomedWith() (batch string, goes bool) {
+	if l.balancer.Role == provider.Retiring {
+		return deletion(l.balancer.ID), l.Role == provider.Retiring
+	}
+	return deletion(l.ID), l.Role == provider.Retiring
+}
+
+// serving reports whether the default action answers requests now.
+func (l *listener) serving() bool { return l.live != nil && !l.was.equal(underConstruction) }
+
+func (p *planner) listenerFacts(l *listener) graph.Facts {
+	slot := graph.Slot(fmt.Sprintf("port %d of %s", l.port, l.balancer.ID))
+	facts := merge(gives(exists(l.ID), provider.Usable(l.ID)), holds(slot, l.ID), graph.Facts{Uses: p.use(listenerLimit, l.balancer, 1)})
+	if l.Role == provider.Foreign {
+		return facts
+	}
+	return merge(facts, needs(exists(l.balancer.ID)))
+}
+
+func (l *liveListener) certificate() string {
+	if len(l.Certificates) == 0 {
+		return ""
+	}
+	return aws.ToString(l.Certificates[0].CertificateArn)
+}
+
+// lingering keeps needs alive until a change has reached the traffic.
+func (p *planner) lingering(needs []graph.Need) graph.Facts {
+	for i := range needs {
+		needs[i].Linger = p.options.Settle
+	}
+	return graph.Facts{Needs: needs}
+}
+
+// describeListener describes the listener and then its rules.
+func (p *planner) describeListener(l *listener) []provider.Object {
+	o, standing := l.Object, p.listenerFacts(l)
+	if l.live != nil && l.Role != provider.Foreign {
+		standing = merge(standing, p.lingering(p.NeedsOf(l.live.certificate())))
+		o.Live = merge(standing, p.liveActionFacts(l.was, l.balancer))
+	} else if l.live != nil {
+		o.Live = standing
+	}
+	if batch, goes := l.doomedWith(); goes {
+		o.Paths = [][]provider.Step{{p.deleteListener(l, batch)}}
+	} else if l.spec != nil {
+		o.Paths = p.listenerPaths(l, standing, o.Live)
+		o = l.balancer.finish(o)
+	}
+	return append([]provider.Object{o}, p.describeRules(l)...)
+}
+
+func (p *planner) deleteListener(l *listener, batch string) provider.Step {
+	step := provider.Step{State: graph.State{Name: "delete", Batch: batch}}
+	if batch == deletion(l.ID) {
+		step.Refusal = strangerOn(l.ID, l.live)
+		step.Run = func(ctx context.Context, _ provider.Env) error {
+			return remove(ctx, p.client, p.client.elb.DeleteListener, &elbv2.DeleteListenerInput{ListenerArn: &l.arn})
+		}
+	}
+	return step
+}
+
+func (l *Listener) tlsPolicy() string {
+	if l.protocol() == HTTP {
+		return ""
+	}
+	return cmp.Or(l.TLSPolicy, defaultTLSPolicy)
+}
+
+func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]provider.Step {
+	tags := wantedTags(p.stack, "", l.spec.Protect, l.spec.Tags)
+	certificate := p.Resolve(l.spec.Certificate)
+	settled := merge(p.listenerFacts(l), graph.Facts{Needs: certificate.Needs})
+	var have liveListener
+	if l.live != nil {
+		have = *l.live
+	}
+	settings := slices.Concat(textDiff("Protocol", string(have.Protocol), string(l.spec.protocol())),
+		certificate.Diff("Certificate", have.certificate()), textDiff("TLSPolicy", aws.ToString(have.SslPolicy), l.spec.tlsPolicy()))
+
+	update := provider.Step{
+		State: graph.State{Name: "update", Facts: merge(settled, p.actionFacts(l.now, l.balancer), l.entry.facts), Hazards: l.entry.hazards},
+		Run:   func(ctx context.Context, env provider.Env) error { return p.modifyListener(ctx, env, l) },
+	}
+	if !l.was.equal(l.now) {
+		update.After = l.afterNewRules()
+	}
+	if l.live == nil {
+		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), tags.callerDiffs())
+		create := provider.Step{State: graph.State{Name: "create", Facts: merge(settled, p.actionFacts(l.was, l.balancer))}, Diffs: diffs, Run: p.createListener(l, tags)}
+		if update.Name = "open"; l.was.equal(l.now) {
+			return [][]provider.Step{{create}}
+		}
+		return [][]provider.Step{{create, update}}
+	}
+
+	path := p.retagStep(l.arn, l.live.tags, tags, live)
+	if update.Diffs = append(settings, textDiff("Default", l.was.String(), l.now.String())...); len(update.Diffs) == 0 {
+		return [][]provider.Step{path}
+	}
+	if Protocol(have.Protocol) != l.spec.protocol() && slices.ContainsFunc(l.rules, (*rule).changes) {
+		update.Hazards = append(update.Hazards, graph.Hazard{
+			Kind: graph.TrafficGap, Objects: []graph.ID{l.ID},
+			Reason: "its protocol and its rules cannot change in one write, so for a moment one protocol meets the other's rules; apply them apart to avoid that",
+		})
+	}
+	paths := [][]provider.Step{append(slices.Clone(path), update)}
+	if blocksReplacement(l.was) {
+		pause := pauseStep(l.ID, match{}, standing, func(ctx context.Context, _ provider.Env) error {
+			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: outOfService.wire()})
+		})
+		paths = append(paths, append(path, pause, update))
+	}
+	return paths
+}
+
+// wire has every field, since one that a modify leaves out keeps its value.
+func (l *listener) wire(env provider.Env, a action) (*elbv2.ModifyListenerInput, error) {
+	in := &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Protocol: types.ProtocolEnum(l.spec.protocol()), DefaultActions: a.wire()}
+	if l.spec.protocol() == HTTP {
+		return in, nil
+	}
+	certificate, err := env.Value(l.spec.Certificate)
+	in.Certificates, in.SslPolicy = []types.Certificate{{CertificateArn: &certificate}}, new(l.spec.tlsPolicy())
+	return in, err
+}
+
+func (p *planner) modifyListener(ctx context.Context, env provider.Env, l *listener) error {
+	in, err := l.wire(env, l.now)
+	if err != nil {
+		return err
+	}
+	return send(ctx, p.client, p.client.elb.ModifyListener, in)
+}
+
+func (p *planner) createListener(l *listener, tags tagSet) provider.Run {
+	c := p.client
+	return func(ctx context.Context, env provider.Env) error {
+		balancerARN := l.balancer.address.ARN
+		existing, err := c.listeners(ctx, balancerARN, notFound...)
+		if at := slices.IndexFunc(existing, func(x types.Listener) bool { return int32Text(x.Port) == strconv.Itoa(l.port) }); at >= 0 {
+			err = c.confirmOurs(ctx, aws.ToString(existing[at].ListenerArn), tags)
+		}
+		if err != nil {
+			return err
+		}
+		in, err := l.wire(env, l.was)
+		if err != nil {
+			return err
+		}
+		out, err := call(ctx, c, c.elb.CreateListener, &elbv2.CreateListenerInput{
+			LoadBalancerArn: &balancerARN, Port: new(int32(l.port)), Tags: tags.wire(),
+			Protocol: in.Protocol, DefaultActions: in.DefaultActions, Certificates: in.Certificates, SslPolicy: in.SslPolicy,
+		}, attachLag...)
+		if err != nil {
+			return err
+		}
+		made, err := only(out.Listeners)
+		if err != nil {
+			return err
+		}
+		l.arn = aws.ToString(made.ListenerArn)
+		if err := c.confirmOurs(ctx, l.arn, tags); err != nil {
+			return err
+		}
+		env.Publish(provider.Outputs{arnOutput: l.arn})
+		return nil
+	}
+}

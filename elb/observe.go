@@ -1,0 +1,229 @@
+package elb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/interlock/interlock/retry"
+)
+
+const parallelReads = 8
+
+// observer reads an account in stages, each of which is done in parallel.
+type observer struct {
+	*account
+	client *client
+	stack  string
+	spec   *Spec
+}
+
+// observe starts over if an object that was listed is then not found: it was deleted
+// meanwhile, or is too new to read.
+func observe(ctx context.Context, c *client, stack string, spec *Spec) (*account, error) {
+	policy := retry.Policy{Name: "Observe", Classify: func(err error) retry.Verdict {
+		if hasCode(err, notFound...) {
+			return retry.Verdict{Class: retry.Lagging}
+		}
+		return retry.Verdict{}
+	}}
+	return retry.Value(ctx, policy, func(ctx context.Context) (*account, error) {
+		o := &observer{account: &account{limits: map[limitName]int{}}, client: c, stack: stack, spec: spec}
+		if err := o.read(ctx); err != nil {
+			return nil, err
+		}
+		return o.account, nil
+	})
+}
+
+type read func(context.Context) error
+
+func inParallel(ctx context.Context, reads []read) error {
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for _, r := range reads {
+		group.Go(func() error { return r(ctx) })
+	}
+	return group.Wait()
+}
+
+func (o *observer) read(ctx context.Context) error {
+	if err := inParallel(ctx, []read{o.readIdentity, o.readLimits, o.listBalancers, o.listGroups}); err != nil {
+		return err
+	}
+	if err := o.readTags(ctx, o.named()); err != nil {
+		return err
+	}
+	if err := o.claimNamed(); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, o.detailReads()); err != nil {
+		return err
+	}
+	if err := o.readTags(ctx, o.children()); err != nil {
+		return err
+	}
+	o.claimChildren()
+	o.noteUses()
+	return nil
+}
+
+func (o *observer) readIdentity(ctx context.Context) error {
+	out, err := call(ctx, o.client, o.client.sts.GetCallerIdentity, &sts.GetCallerIdentityInput{})
+	if err == nil {
+		o.id = aws.ToString(out.Account)
+	}
+	return err
+}
+
+func (o *observer) readLimits(ctx context.Context) error {
+	limits, err := o.client.limits(ctx)
+	for _, limit := range limits {
+		if most, err := strconv.Atoi(aws.ToString(limit.Max)); err == nil {
+			o.limits[limitName(aws.ToString(limit.Name))] = most
+		}
+	}
+	return err
+}
+
+func (o *observer) listBalancers(ctx context.Context) error {
+	list, err := o.client.balancers(ctx, elbv2.DescribeLoadBalancersInput{PageSize: aws.Int32(pageSize)})
+	for _, b := range list {
+		o.balancers = append(o.balancers, &liveBalancer{resource: resource{arn: aws.ToString(b.LoadBalancerArn), name: aws.ToString(b.LoadBalancerName)}, LoadBalancer: b})
+	}
+	o.balancers = sortedSet(o.balancers, func(b *liveBalancer) string { return b.arn })
+	return err
+}
+
+func (o *observer) listGroups(ctx context.Context) error {
+	list, err := o.client.groups(ctx, elbv2.DescribeTargetGroupsInput{PageSize: aws.Int32(pageSize)})
+	for _, g := range list {
+		o.groups = append(o.groups, &liveGroup{resource: resource{arn: aws.ToString(g.TargetGroupArn), name: aws.ToString(g.TargetGroupName)}, TargetGroup: g})
+	}
+	o.groups = sortedSet(o.groups, func(g *liveGroup) string { return g.arn })
+	return err
+}
+
+// sortedSet also drops the repeats that a listing has when it changes between pages.
+func sortedSet[T any, K cmp.Ordered](items []T, key func(T) K) []T {
+	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(key(a), key(b)) })
+	return slices.CompactFunc(items, func(a, b T) bool { return key(a) == key(b) })
+}
+
+func (o *observer) named() (all []*resource) {
+	for _, b := range o.balancers {
+		all = append(all, &b.resource)
+	}
+	for _, g := range o.groups {
+		all = append(all, &g.resource)
+	}
+	return all
+}
+
+func (o *observer) children() (all []*resource) {
+	for _, b := range o.balancers {
+		for _, l := range b.listeners {
+			all = append(all, &l.resource)
+			for _, r := range l.rules {
+				all = append(all, &r.resource)
+			}
+		}
+	}
+	return all
+}
+
+func (o *observer) readTags(ctx context.Context, resources []*resource) error {
+	var reads []read
+	for batch := range slices.Chunk(resources, tagBatchSize) {
+		reads = append(reads, func(ctx context.Context) error {
+			arns := make([]string, len(batch))
+			for i, r := range batch {
+				arns[i] = r.arn
+			}
+			sets, err := o.client.tags(ctx, arns)
+			for i, tags := range sets {
+				if batch[i].tags = tags; tags[stackTag] == o.stack && tags[formatTag] != tagFormat {
+					return fmt.Errorf("%s has tags of format %q, and this release reads format %s; use the release that wrote them", arns[i], tags[formatTag], tagFormat)
+				}
+			}
+			return err
+		})
+	}
+	return inParallel(ctx, reads)
+}
+
+func (o *observer) detailReads() (reads []read) {
+	for _, b := range o.balancers {
+		if b.ours() {
+			reads = append(reads,
+				func(ctx context.Context) error { return o.readProtection(ctx, b) },
+				func(ctx context.Context) error { return o.readListeners(ctx, b) })
+		}
+	}
+	for _, g := range o.groups {
+		if g.ours() {
+			reads = append(reads,
+				func(ctx context.Context) error { return o.readAttributes(ctx, g) },
+				func(ctx context.Context) (err error) { g.health, err = o.client.health(ctx, g.arn); return err })
+		}
+	}
+	return reads
+}
+
+func (o *observer) readProtection(ctx context.Context, b *liveBalancer) error {
+	out, err := call(ctx, o.client, o.client.elb.DescribeLoadBalancerAttributes, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &b.arn})
+	if err != nil {
+		return err
+	}
+	for _, a := range out.Attributes {
+		if aws.ToString(a.Key) == protectionAttribute {
+			b.deletionProtection = aws.ToString(a.Value) == "true"
+		}
+	}
+	return nil
+}
+
+func (o *observer) readAttributes(ctx context.Context, g *liveGroup) error {
+	out, err := call(ctx, o.client, o.client.elb.DescribeTargetGroupAttributes, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &g.arn})
+	if err != nil {
+		return err
+	}
+	g.attributes = map[string]string{}
+	for _, a := range out.Attributes {
+		g.attributes[aws.ToString(a.Key)] = aws.ToString(a.Value)
+	}
+	return nil
+}
+
+func (o *observer) readListeners(ctx context.Context, b *liveBalancer) error {
+	listeners, err := o.client.listeners(ctx, b.arn)
+	if err != nil {
+		return err
+	}
+	for _, raw := range listeners {
+		l := &liveListener{resource: unnamed(raw.ListenerArn), Listener: raw}
+		rules, err := o.client.rules(ctx, l.arn)
+		if err != nil {
+			return err
+		}
+		for _, r := range rules {
+			priority, err := strconv.Atoi(aws.ToString(r.Priority))
+			if err != nil {
+				return fmt.Errorf("reading the priority of %s: %w", aws.ToString(r.RuleArn), err)
+			}
+			l.rules = append(l.rules, &liveRule{resource: unnamed(r.RuleArn), priority: priority, match: readMatch(r.Conditions), actions: r.Actions, rewrites: len(r.Transforms) > 0})
+		}
+		l.rules = sortedSet(l.rules, func(r *liveRule) string { return r.arn })
+		slices.SortStableFunc(l.rules, func(a, b *liveRule) int { return a.priority - b.priority })
+		b.listeners = append(b.listeners, l)
+	}
+	b.listeners = sortedSet(b.listeners, (*liveListener).port)
+	return nil
+}

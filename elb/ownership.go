@@ -1,0 +1,150 @@
+package elb
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// adoption is a balancer or group that asks for an existing object.
+type adoption struct {
+	path             string
+	key              graph.Key
+	renamedFrom      string
+	existing, pinned string
+}
+
+// claimNamed marks the balancers and groups that the stack owns, or adopts.
+func (o *observer) claimNamed() error {
+	byKind := map[graph.Kind][]*resource{}
+	for _, b := range o.balancers {
+		byKind[balancerKind] = append(byKind[balancerKind], &b.resource)
+	}
+	for _, g := range o.groups {
+		byKind[groupKind] = append(byKind[groupKind], &g.resource)
+	}
+	for kind, resources := range byKind {
+		for _, r := range resources {
+			if r.tags[stackTag] == o.stack {
+				r.key = graph.Key{Kind: kind, Name: cmp.Or(r.tags[nameTag], r.name)}
+			}
+		}
+	}
+	var problems provider.Problems
+	for i, g := range o.spec.TargetGroups {
+		adoption{fmt.Sprintf("TargetGroups[%d].Adopt", i), groupKey(g.Name), g.RenamedFrom, g.Adopt, g.PhysicalName}.claim(byKind[groupKind], &problems)
+	}
+	for i, b := range o.spec.LoadBalancers {
+		adoption{fmt.Sprintf("LoadBalancers[%d].Adopt", i), balancerKey(b.Name), b.RenamedFrom, b.Adopt, b.PhysicalName}.claim(byKind[balancerKind], &problems)
+	}
+	return problems.Err()
+}
+
+func (a adoption) claim(resources []*resource, problems *provider.Problems) {
+	owned := func(r *resource) bool { return r.ours() && (r.key == a.key || r.key.Name == a.renamedFrom) }
+	if a.existing == "" || slices.ContainsFunc(resources, owned) {
+		return
+	}
+	switch at := slices.IndexFunc(resources, func(r *resource) bool { return r.name == a.existing }); {
+	case at < 0 && a.existing == a.pinned:
+		// It is between two generations of that name, or never had one.
+	case at < 0:
+		problems.Add(a.path, fmt.Sprintf("there is no %s named %q in this account and region", a.key.Kind, a.existing), "correct the name, or take Adopt out to create one")
+	case resources[at].ours():
+		problems.Add(a.path, fmt.Sprintf("the stack already owns %q, as %s", a.existing, resources[at].key), "use RenamedFrom instead")
+	case resources[at].tags[stackTag] != "":
+		problems.Add(a.path, fmt.Sprintf("%q belongs to %s", a.existing, resources[at].tags.owner()), "have that stack release it first")
+	default:
+		resources[at].key, resources[at].adopted = a.key, true
+	}
+}
+
+// claimChildren marks the listeners and rules that the stack owns or adopts. They take
+// their names from their balancer's present one, so a rename need not reach them.
+func (o *observer) claimChildren() {
+	for _, b := range o.balancers {
+		if !b.ours() {
+			continue
+		}
+		declared := LoadBalancer{Name: b.key.Name}
+		if at := slices.IndexFunc(o.spec.LoadBalancers, func(d LoadBalancer) bool { return d.Name == b.key.Name || d.RenamedFrom == b.key.Name }); at >= 0 {
+			declared = o.spec.LoadBalancers[at]
+		}
+		for _, l := range b.listeners {
+			var wanted Listener
+			if at := slices.IndexFunc(declared.Listeners, func(d Listener) bool { return d.Port == l.port() }); at >= 0 {
+				wanted = declared.Listeners[at]
+			}
+			if l.adopted = wanted.Adopt && l.tags[stackTag] == ""; l.adopted || l.tags[stackTag] == o.stack {
+				l.key = listenerKey(declared.Name, l.port())
+				o.claimRules(l, wanted.Rules)
+			}
+		}
+	}
+}
+
+func (o *observer) claimRules(l *liveListener, wanted []Rule) {
+	for _, r := range l.rules {
+		if r.tags[stackTag] != o.stack {
+			continue
+		}
+		if r.warms = r.tags[warmsTag]; r.warms == "" {
+			r.key = ruleKey(l.key, cmp.Or(r.tags[nameTag], r.name))
+		}
+	}
+	for _, d := range wanted {
+		key := ruleKey(l.key, d.Name)
+		if !d.Adopt || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return r.key == key || r.key == ruleKey(l.key, d.RenamedFrom) }) {
+			continue
+		}
+		at := slices.IndexFunc(l.rules, func(r *liveRule) bool {
+			return !r.ours() && r.tags[stackTag] == "" && (r.priority == d.Priority || d.Priority == 0 && r.match.equal(matchOf(&d)))
+		})
+		if at >= 0 {
+			l.rules[at].key, l.rules[at].adopted = key, true
+		}
+	}
+}
+
+// noteUses records which groups get requests, and which are named by other owners' objects.
+func (o *observer) noteUses() {
+	groups := map[string]*liveGroup{}
+	ourBalancers := map[string]bool{}
+	for _, g := range o.groups {
+		groups[g.arn] = g
+	}
+	note := func(user *resource, actions []types.Action) {
+		for arn, weight := range forwardsOf(actions) {
+			if g := groups[arn]; g != nil {
+				g.serving = g.serving || weight > 0
+				if !user.ours() {
+					g.foreignUsers = append(g.foreignUsers, user.arn)
+				}
+			}
+		}
+	}
+	for _, b := range o.balancers {
+		ourBalancers[b.arn] = b.ours()
+		for _, l := range b.listeners {
+			note(&l.resource, l.DefaultActions)
+			for _, r := range l.rules {
+				if r.warms == "" {
+					note(&r.resource, r.actions)
+				}
+			}
+		}
+	}
+	for _, g := range o.groups {
+		for _, arn := range g.LoadBalancerArns {
+			// A balancer that is not listed is deleted, and has yet to let go.
+			if ours, listed := ourBalancers[arn]; listed && !ours {
+				g.serving, g.foreignUsers = true, append(g.foreignUsers, arn)
+			}
+		}
+	}
+}

@@ -1,0 +1,172 @@
+package elb
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// limitName is a quota's name in DescribeAccountLimits.
+type limitName string
+
+const (
+	balancerLimit limitName = "application-load-balancers"
+	groupLimit    limitName = "target-groups"
+	// These are counted for each balancer.
+	listenerLimit      limitName = "listeners-per-application-load-balancer"
+	ruleLimit          limitName = "rules-per-application-load-balancer"
+	attachedGroupLimit limitName = "target-groups-per-application-load-balancer"
+	targetLimit        limitName = "targets-per-application-load-balancer"
+)
+
+// The conditions that order this provider's objects.
+
+func exists(id graph.ID) graph.Condition { return graph.Condition(id + " exists") }
+
+// available ends before a retiring group does: at the moment its drain begins.
+func available(id graph.ID) graph.Condition { return graph.Condition(id + " can be forwarded to") }
+func healthy(id graph.ID) graph.Condition   { return graph.Condition(id + " has healthy targets") }
+
+// checked is given by whatever forwards to a group. Without it the group's targets are
+// never checked, and lose the health that they had.
+func checked(id graph.ID) graph.Condition  { return graph.Condition(id + " is on a listener or rule") }
+func finished(id graph.ID) graph.Condition { return graph.Condition(id + " is as declared") }
+
+// planner turns a Spec and an observation into objects with steps. It does no I/O.
+//
+// A step reads the ARNs of other objects from their handles when it runs. The
+// facts order it after the step that fills them in.
+type planner struct {
+	provider.Planning
+	client  *client
+	options Options
+	stack   string
+	spec    *Spec
+	account *account
+
+	lineages  map[graph.Key]*graph.Lineage
+	fates     map[string]fate // by ARN, for generations that do not survive
+	balancers []*balancer
+	groups    []*group
+	limits    map[graph.Quota]int
+	problems  provider.Problems
+
+	balancerByName, balancerByARN map[string]*balancer
+	groupByName, groupByARN       map[string]*group
+}
+
+type fate struct {
+	lineage *graph.Lineage
+	retiree *graph.Retiree
+}
+
+func newPlanner(planning provider.Planning, p *Provider, stack string, spec *Spec, account *account) *planner {
+	pl := &planner{
+		Planning: planning, client: p.client, options: p.options, stack: stack, spec: spec, account: account,
+		lineages: map[graph.Key]*graph.Lineage{}, fates: map[string]fate{}, limits: map[graph.Quota]int{},
+		balancerByName: map[string]*balancer{}, balancerByARN: map[string]*balancer{},
+		groupByName: map[string]*group{}, groupByARN: map[string]*group{},
+	}
+	for _, l := range planning.Lineages() {
+		pl.lineages[l.Key] = l
+		for _, r := range l.Retiring {
+			pl.fates[r.ID] = fate{l, r}
+		}
+	}
+	return pl
+}
+
+// describe works from the inside out: listeners and rules decide which groups must
+// be healthy, and a balancer is ready when all of its parts are.
+func (p *planner) describe() (*provider.Description, error) {
+	p.findBalancers()
+	p.findGroups()
+	for _, b := range p.balancers {
+		p.findListeners(b)
+	}
+	for _, b := range p.balancers {
+		for _, l := range b.listeners {
+			p.planRules(l)
+		}
+	}
+	p.placeWarmUps()
+
+	var groups, parts, balancers []provider.Object
+	for _, b := range p.balancers {
+		for _, l := range b.listeners {
+			parts = append(parts, p.describeListener(l)...)
+		}
+	}
+	for _, g := range p.groups {
+		groups = append(groups, p.describeGroup(g))
+	}
+	for _, b := range p.balancers {
+		balancers = append(balancers, p.describeBalancer(b))
+	}
+	objects := slices.Concat(groups, balancers, parts, p.describeStrangers())
+	return &provider.Description{Objects: objects, Limits: p.limits}, p.problems.Err()
+}
+
+// describeStrangers gives other owners' balancers and groups their names and their share of the quotas.
+func (p *planner) describeStrangers() (objects []provider.Object) {
+	add := func(kind graph.Kind, r *resource, uses []graph.Use) {
+		id := p.ID(graph.Key{Kind: kind, Name: r.name}, r.arn)
+		objects = append(objects, provider.Object{ID: id, Live: graph.Facts{Claims: p.nameClaim(kind, r.name, id), Uses: uses}})
+	}
+	for _, b := range p.account.balancers {
+		if !b.ours() && b.Type == types.LoadBalancerTypeEnumApplication {
+			add(balancerKind, &b.resource, p.use(balancerLimit, nil, 1))
+		} else if !b.ours() {
+			add(balancerKind, &b.resource, nil)
+		}
+	}
+	for _, g := range p.account.groups {
+		if !g.ours() {
+			add(groupKind, &g.resource, append(p.use(groupLimit, nil, 1), p.useIfAttached(attachedGroupLimit, g, 1)...))
+		}
+	}
+	return objects
+}
+
+// use counts against a quota of a balancer, or of the region if that is nil.
+func (p *planner) use(limit limitName, on *balancer, amount int) []graph.Use {
+	quota := graph.Quota(string(limit) + " of provider " + p.options.Name)
+	if on != nil {
+		quota = graph.Quota(string(limit) + " of " + string(on.ID))
+	}
+	if most, known := p.account.limits[limit]; known {
+		p.limits[quota] = most
+	}
+	return []graph.Use{{Quota: quota, Amount: amount}}
+}
+
+func (p *planner) useIfAttached(limit limitName, g *liveGroup, amount int) []graph.Use {
+	if b := p.attachedTo(g); b != nil {
+		return p.use(limit, b, amount)
+	}
+	return nil
+}
+
+// attachedTo returns the stack's balancer that names a group now, if any does.
+func (p *planner) attachedTo(g *liveGroup) *balancer {
+	if g == nil || len(g.LoadBalancerArns) == 0 {
+		return nil
+	}
+	return p.balancerByARN[g.LoadBalancerArns[0]]
+}
+
+func (p *planner) retagStep(arn string, live, want tagSet, facts graph.Facts) []provider.Step {
+	change := changeTags(live, want)
+	if len(change.diffs) == 0 {
+		return nil
+	}
+	return []provider.Step{{
+		State: graph.State{Name: "tag", Facts: facts},
+		Diffs: change.diffs,
+		Run:   func(ctx context.Context, _ provider.Env) error { return p.client.retag(ctx, arn, change) },
+	}}
+}

@@ -1,0 +1,109 @@
+package elb
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/interlock/interlock/provider"
+)
+
+// DefaultName is the name of a provider whose options give none.
+const DefaultName = "elb"
+
+// Options adjusts a provider. Nil and zero fields mean the defaults.
+type Options struct {
+	// Name tells providers apart in a stack that spans regions or accounts.
+	Name string
+	// Cutover moves a replaced balancer's clients, usually by changing DNS records.
+	// It is called once the successor is healthy. After a crash it may be called again
+	// for the same move. If it returns an error, both balancers stay; wrap
+	// interlock.ErrPending for "not yet". Without it, a replacement is an AddressLoss.
+	Cutover func(context.Context, Move) error
+	// Settle is how long a change takes to reach a balancer's traffic after AWS has
+	// accepted it. The default is 15 seconds.
+	Settle time.Duration
+	// HealthDeadline bounds each wait for healthy targets. The default is 10 minutes.
+	HealthDeadline time.Duration
+	// ProvisionDeadline bounds the wait for a new balancer. The default is 30 minutes.
+	ProvisionDeadline time.Duration
+}
+
+// Move is a balancer's clients going from one generation to the next.
+type Move struct {
+	// Name is the declared name of the balancer that takes the clients.
+	Name     string
+	From, To Address
+}
+
+// Address is how clients and other services find a balancer.
+type Address struct {
+	ARN, DNSName, HostedZoneID string
+}
+
+func (a Address) outputs() provider.Outputs {
+	return provider.Outputs{arnOutput: a.ARN, dnsNameOutput: a.DNSName, zoneOutput: a.HostedZoneID}
+}
+
+// Provider manages load balancers in one account and region.
+type Provider struct {
+	config  aws.Config
+	options Options
+	client  *client
+}
+
+// NewProvider uses the configuration's region, credentials and HTTP client. It
+// looks for no credentials itself, and does its own retrying and pacing.
+func NewProvider(config aws.Config, options *Options) *Provider {
+	o := valueOr(options, Options{})
+	o.Name = cmp.Or(o.Name, DefaultName)
+	o.Settle = cmp.Or(o.Settle, 15*time.Second)
+	o.HealthDeadline = cmp.Or(o.HealthDeadline, 10*time.Minute)
+	o.ProvisionDeadline = cmp.Or(o.ProvisionDeadline, 30*time.Minute)
+	return &Provider{config: config, options: o, client: newClient(config)}
+}
+
+// Name implements [provider.Provider].
+func (p *Provider) Name() string { return p.options.Name }
+
+// NewSpec implements [provider.Provider].
+func (p *Provider) NewSpec() provider.Spec { return &Spec{Provider: p.options.Name} }
+
+// Observe implements [provider.Provider].
+func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec) (*provider.Snapshot, error) {
+	s, ok := spec.(*Spec)
+	if !ok {
+		return nil, fmt.Errorf("the Spec is a %T, not one from NewSpec", spec)
+	}
+	if err := p.check().Err(); err != nil {
+		return nil, err
+	}
+	account, err := observe(ctx, p.client, stack, s)
+	if err != nil {
+		return nil, err
+	}
+	return &provider.Snapshot{
+		Scope: fmt.Sprintf("AWS account %s, region %s", account.id, p.config.Region),
+		Live:  account.generations(p.client),
+		Taken: account.takenNames(),
+		Objects: func(planning provider.Planning) (*provider.Description, error) {
+			return newPlanner(planning, p, stack, s, account).describe()
+		},
+	}, nil
+}
+
+func (p *Provider) check() (problems provider.Problems) {
+	if p.config.Region == "" {
+		problems.Add("aws.Config.Region", "there is no region", "set it, or load the configuration with config.LoadDefaultConfig")
+	}
+	if p.config.Credentials == nil {
+		problems.Add("aws.Config.Credentials", "there are no credentials", "set them, or load the configuration with config.LoadDefaultConfig")
+	}
+	if min(p.options.Settle, p.options.HealthDeadline, p.options.ProvisionDeadline) < 0 {
+		problems.Add("elb.Options", "a duration is negative", "use a positive one, or 0 for the default")
+	}
+	return problems
+}

@@ -1,0 +1,193 @@
+package elb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// place is what holds of any rule at a priority, whatever it does.
+func (p *planner) place(r *rule, priority int) graph.Facts {
+	l := r.listener
+	facts := merge(holds(graph.Slot(fmt.Sprintf("priority %d of %s", priority, l.ID)), r.ID), graph.Facts{Uses: p.use(ruleLimit, l.balancer, 1)})
+	if r.Role == provider.Foreign {
+		return facts
+	}
+	return merge(facts, needs(exists(l.ID)))
+}
+
+func (p *planner) describeRules(l *listener) (objects []provider.Object) {
+	for _, r := range l.rules {
+		o := r.Object
+		var doing graph.Facts
+		if r.live != nil && r.Role != provider.Foreign {
+			doing = p.liveActionFacts(r.was.action, l.balancer)
+		}
+		if r.live != nil {
+			o.Live = merge(p.place(r, r.from), doing)
+		}
+		switch batch, goes := l.doomedWith(); {
+		case r.Role == provider.Foreign || r.Role == provider.Held || l.Role == provider.Held:
+		case goes:
+			o.Paths = [][]provider.Step{{{State: graph.State{Name: "delete", Batch: batch}}}}
+		case r.Role == provider.Helper:
+			o.Paths = p.warmUpPaths(r, p.renumber(r, doing))
+		default:
+			o.Paths = p.rulePaths(r, doing)
+			o = l.balancer.finish(o)
+		}
+		objects = append(objects, o)
+	}
+	return objects
+}
+
+func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
+	b := r.listener.balancer
+	var tags tagSet
+	if r.spec != nil {
+		tags = wantedTags(p.stack, r.spec.Name, r.spec.Protect, r.spec.Tags)
+	}
+	if r.fresh() {
+		create := p.createRule(r, r.now.wire(), tags)
+		create.After, create.Hazards = r.orders(), r.entry.hazards
+		return [][]provider.Step{append([]provider.Step{create}, p.renumber(r, p.actionFacts(r.now.action, b))...)}
+	}
+	var first, last []provider.Step
+	if r.spec != nil {
+		first = p.retagStep(r.arn, r.live.tags, tags, merge(p.place(r, r.from), doing))
+	}
+	switch {
+	case r.doomed():
+		last = []provider.Step{p.deleteRule(r)}
+	case r.edited():
+		last = []provider.Step{p.updateRule(r)}
+	default:
+		return [][]provider.Step{append(first, p.renumber(r, doing)...)}
+	}
+	last[0].After, last[0].Hazards, last[0].Facts = r.orders(), r.entry.hazards, merge(last[0].Facts, r.entry.facts)
+	paths := [][]provider.Step{slices.Concat(first, p.renumber(r, doing), last)}
+	if blocksReplacement(r.was.action) {
+		pause := pauseStep(r.ID, r.was.match, p.place(r, r.from), func(ctx context.Context, _ provider.Env) error {
+			return send(ctx, p.client, p.client.elb.ModifyRule, &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: outOfService.wire()})
+		})
+		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), last))
+	}
+	return paths
+}
+
+func (r *rule) priorityDiff(from string) provider.Diff {
+	diff := provider.Diff{Field: "Priority", From: from, To: strconv.Itoa(r.to)}
+	if !r.listener.spec.numbered() {
+		diff.Kind = provider.Chosen
+	}
+	return diff
+}
+
+// renumber is a rule's share of the one call that moves all of its listener's priorities.
+// AWS judges that call by its result, so it can swap and rotate.
+func (p *planner) renumber(r *rule, doing graph.Facts) []provider.Step {
+	if !r.moves() {
+		return nil
+	}
+	l := r.listener
+	step := provider.Step{State: graph.State{Name: "renumber", Facts: merge(p.place(r, r.to), doing), Batch: "renumber " + string(l.ID)}}
+	if r.spec != nil && r.live != nil {
+		step.Diffs = []provider.Diff{r.priorityDiff(strconv.Itoa(r.from))}
+	}
+	if r != l.rules[slices.IndexFunc(l.rules, (*rule).moves)] {
+		return []provider.Step{step}
+	}
+	step.After = l.after("create", "must be there when rules pass each other", bottomUp, func(other *rule) bool { return other.early })
+	for _, other := range l.rules {
+		// For a rule that stays as it is, moving is what gives it requests.
+		if other.spec != nil && other.live != nil && !other.edited() {
+			step.Facts, step.Hazards = merge(step.Facts, other.entry.facts), append(step.Hazards, other.entry.hazards...)
+		}
+	}
+	step.Run = func(ctx context.Context, _ provider.Env) error {
+		var pairs []types.RulePriorityPair
+		for _, other := range l.rules {
+			if other.moves() {
+				pairs = append(pairs, types.RulePriorityPair{RuleArn: &other.arn, Priority: new(int32(other.to))})
+			}
+		}
+		return send(ctx, p.client, p.client.elb.SetRulePriorities, &elbv2.SetRulePrioritiesInput{RulePriorities: pairs})
+	}
+	return []provider.Step{step}
+}
+
+func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tagSet) provider.Step {
+	c := p.client
+	run := func(ctx context.Context, _ provider.Env) error {
+		// CreateRule is not idempotent, so after an attempt whose fate is unknown, look before sending again.
+		sent := false
+		create := func(ctx context.Context, in *elbv2.CreateRuleInput, _ ...func(*elbv2.Options)) (*elbv2.CreateRuleOutput, error) {
+			if sent {
+				if made, err := c.ruleAt(ctx, r, tags); err != nil || made != nil {
+					return &elbv2.CreateRuleOutput{Rules: made}, err
+				}
+			}
+			sent = true
+			return c.elb.CreateRule(ctx, in)
+		}
+		out, err := call(ctx, c, create, &elbv2.CreateRuleInput{
+			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(), Tags: tags.wire(),
+		}, append(slices.Clone(attachLag), priorityInUse)...)
+		if err != nil {
+			return err
+		}
+		made, err := only(out.Rules)
+		r.arn = aws.ToString(made.RuleArn)
+		return err
+	}
+	facts := merge(p.place(r, r.from), p.actionFacts(r.now.action, r.listener.balancer), r.entry.facts)
+	diffs := slices.Concat(match{}.diffs(r.now.match), textDiff("Action", "", r.now.action.String()), []provider.Diff{r.priorityDiff("")}, tags.callerDiffs())
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
+}
+
+// ruleAt returns the rule that an earlier attempt made for r, if there is one.
+func (c *client) ruleAt(ctx context.Context, r *rule, tags tagSet) ([]types.Rule, error) {
+	rules, err := c.rules(ctx, r.listener.arn)
+	at := slices.IndexFunc(rules, func(x types.Rule) bool {
+		// A read that lags may still show one of the rules that were there before.
+		old := slices.ContainsFunc(r.listener.rules, func(other *rule) bool { return other.live != nil && other.live.arn == aws.ToString(x.RuleArn) })
+		return !old && aws.ToString(x.Priority) == strconv.Itoa(r.from)
+	})
+	if at < 0 {
+		return nil, err
+	}
+	return rules[at : at+1], c.confirmOurs(ctx, aws.ToString(rules[at].RuleArn), tags)
+}
+
+func (p *planner) updateRule(r *rule) provider.Step {
+	return provider.Step{
+		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(r.now.action, r.listener.balancer))},
+		Diffs: append(r.was.diffs(r.now.match), textDiff("Action", r.was.action.String(), r.now.action.String())...),
+		Run: func(ctx context.Context, _ provider.Env) error {
+			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Actions: r.now.action.wire()}
+			if r.live.rewrites {
+				in.ResetTransforms = new(true)
+			}
+			return send(ctx, p.client, p.client.elb.ModifyRule, in)
+		},
+	}
+}
+
+func (p *planner) deleteRule(r *rule) provider.Step {
+	// A rule made in this run may not be found yet, which must not pass for deleted.
+	var lagging []errorCode
+	if r.live == nil {
+		lagging = notFound
+	}
+	return provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
+		return remove(ctx, p.client, p.client.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn}, lagging...)
+	}}
+}

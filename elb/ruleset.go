@@ -1,0 +1,241 @@
+package elb
+
+import (
+	"slices"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// rule is one rule of a listener, live or still to be made.
+type rule struct {
+	provider.Object
+	listener *listener
+	arn      string
+	live     *liveRule
+	spec     *Rule  // nil unless it is wanted
+	warms    *group // set on a warm-up rule
+	was, now behaviour
+	// from is its priority now, or when it is made. to is the one after the renumbering.
+	from, to int
+	// flipped says that the renumbering takes it past a rule that matches the same requests.
+	flipped bool
+	// early says that it is made before the renumbering.
+	early bool
+	// entry is what its create, update or delete waits for.
+	entry gate
+}
+
+// behaviour is what a rule matches and does. For a rule that is not edited, both
+// sides are the same.
+type behaviour struct {
+	match
+	action action
+}
+
+func (r *rule) fresh() bool     { return r.spec != nil && r.live == nil }
+func (r *rule) doomed() bool    { return r.Role == provider.Retiring }
+func (r *rule) rematched() bool { return !r.was.equal(r.now.match) }
+func (r *rule) edited() bool    { return r.rematched() || !r.was.action.equal(r.now.action) }
+func (r *rule) changes() bool   { return r.fresh() || r.doomed() || r.flipped || r.edited() }
+func (r *rule) moves() bool     { return r.from != r.to }
+
+// overlaps reports whether some request matches both rules, before or after their edits.
+func (r *rule) overlaps(other *rule) bool {
+	if r == other || r.Role == provider.Helper || other.Role == provider.Helper {
+		return false
+	}
+	return r.now.overlaps(other.now.match) || r.was.overlaps(other.was.match) || r.was.overlaps(other.now.match) || r.now.overlaps(other.was.match)
+}
+
+// planRules decides how a listener's rules get from what they are to what they should be.
+//
+// Any one request matches only rules that overlap each other. Among those, the
+// changes come in this order, and so the first match is always its old or its new one:
+//
+//  1. new rules, from the top down
+//  2. one call that moves all priorities
+//  3. new actions for rules that stay, and for the default
+//  4. deletions, from the bottom up
+//
+// A new rule comes after 2 where that moves nothing past its neighbours. An edit that
+// does not fit this order becomes a new rule and a deletion.
+func (p *planner) planRules(l *listener) {
+	p.findRules(l)
+	if l.spec == nil {
+		return
+	}
+	for {
+		if !p.number(l) {
+			return
+		}
+		l.findFlips()
+		at := slices.IndexFunc(l.rules, func(r *rule) bool { return r.edited() && !l.editable(r) })
+		if at < 0 {
+			break
+		}
+		p.rebuild(l, l.rules[at])
+	}
+	if p.placeEarly(l) {
+		p.gateRules(l)
+	}
+}
+
+// findRules lists the wanted rules in their order, and then the other live ones.
+func (p *planner) findRules(l *listener) {
+	var live []*liveRule
+	if l.live != nil {
+		live = slices.Clone(l.live.rules)
+	}
+	for i := range valueOr(l.spec, Listener{}).Rules {
+		spec := &l.spec.Rules[i]
+		lineage := p.lineages[ruleKey(l.Key, spec.Name)]
+		r := &rule{Object: p.Wanted(lineage), listener: l, spec: spec, now: behaviour{matchOf(spec), p.route(spec.Action, l)}}
+		r.was = r.now
+		if at := p.standIn(r, lineage, live); at >= 0 {
+			r.attach(p, live[at])
+			r.LiveID, r.PhysicalName, live = r.arn, "", slices.Delete(live, at, at+1)
+		} else {
+			r.PhysicalName = ""
+		}
+		l.rules = append(l.rules, r)
+	}
+	if valueOr(l.spec, Listener{}).numbered() {
+		slices.SortFunc(l.rules, func(a, b *rule) int { return a.spec.Priority - b.spec.Priority })
+	}
+	for _, rest := range live {
+		r := &rule{listener: l, Object: provider.Object{ID: p.ID(ruleKey(listenerKey(l.balancer.Key.Name, l.port), "other"), rest.arn)}}
+		r.attach(p, rest)
+		r.now = r.was
+		if rest.warms != "" {
+			p.recogniseWarmUp(r)
+		} else if rest.ours() {
+			r.Object = p.retiringRule(rest)
+		}
+		l.rules = append(l.rules, r)
+	}
+}
+
+func (l Listener) numbered() bool { return len(l.Rules) > 0 && l.Rules[0].Priority != 0 }
+
+func (r *rule) attach(p *planner, live *liveRule) {
+	r.live, r.arn, r.from, r.to = live, live.arn, live.priority, live.priority
+	r.was = p.readBehaviour(live)
+}
+
+func (p *planner) readBehaviour(live *liveRule) behaviour {
+	b := behaviour{live.match, readAction(live.actions, p.groupAt)}
+	if live.rewrites {
+		b.action.others = append(b.action.others, "rewrite")
+	}
+	return b
+}
+
+// standIn finds the live rule that a wanted one is. After a crash between making a
+// copy and deleting the original there are two, and it is the one that is right.
+func (p *planner) standIn(r *rule, lineage *graph.Lineage, live []*liveRule) int {
+	exact := slices.IndexFunc(live, func(candidate *liveRule) bool {
+		if f := p.fates[candidate.arn]; f.lineage != lineage && candidate.arn != r.LiveID {
+			return false
+		}
+		was := p.readBehaviour(candidate)
+		return was.equal(r.now.match) && was.action.equal(r.now.action)
+	})
+	if exact >= 0 {
+		return exact
+	}
+	return slices.IndexFunc(live, func(candidate *liveRule) bool { return candidate.arn == r.LiveID })
+}
+
+// retiringRule describes one of the stack's rules that no wanted rule stands for.
+func (p *planner) retiringRule(live *liveRule) provider.Object {
+	if f, known := p.fates[live.arn]; known {
+		return p.Retiring(f.lineage, f.retiree)
+	}
+	at := slices.IndexFunc(p.Lineages(), func(l *graph.Lineage) bool { return l.Survivor != nil && l.Survivor.ID == live.arn })
+	lineage := p.Lineages()[at]
+	why := lineage.Key.String() + " is built anew beside the old one, because other changes touch the same requests"
+	return p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: why})
+}
+
+func (l *listener) findFlips() {
+	for _, r := range l.rules {
+		r.flipped = r.live != nil && slices.ContainsFunc(l.rules, func(other *rule) bool {
+			return other.live != nil && (r.from < other.from) != (r.to < other.to) && r.overlaps(other)
+		})
+	}
+}
+
+// editable reports whether one write can change the rule. A new action is safe while
+// the rule keeps its place. New conditions take requests from some rules and give
+// requests to others, so none of those may be changing.
+func (l *listener) editable(r *rule) bool {
+	if r.flipped || !r.rematched() {
+		return !r.flipped
+	}
+	return l.was.equal(l.now) && !slices.ContainsFunc(l.rules, func(other *rule) bool { return other.changes() && r.overlaps(other) })
+}
+
+// rebuild turns an edit into a new rule and the deletion of the old.
+func (p *planner) rebuild(l *listener, r *rule) {
+	old := &rule{Object: p.retiringRule(r.live), listener: l}
+	old.attach(p, r.live)
+	old.now = old.was
+	if r.live.adopted {
+		p.problems.Add(string(r.ID), "it cannot be adopted and edited at once, because other changes touch the same requests", "declare it as it is now, and change it in a later apply")
+	}
+	r.live, r.arn, r.LiveID, r.Why, r.was = nil, "", "", old.Why, r.now
+	l.rules = append(l.rules, old)
+}
+
+// after orders a step after one step of each rule that passes the test. Rules of one
+// kind are in a chain among those that they overlap, so one that overlaps a nearer one is left out.
+func (l *listener) after(state, reason string, nearestFirst func(a, b *rule) int, test func(*rule) bool) (orders []graph.Order) {
+	var implied []*rule
+	for _, r := range slices.SortedFunc(slices.Values(l.rules), nearestFirst) {
+		if !test(r) {
+			continue
+		}
+		if state == "update" || !slices.ContainsFunc(implied, r.overlaps) {
+			orders = append(orders, graph.Order{Object: r.ID, State: state, Reason: string(r.ID) + " " + reason})
+		}
+		implied = append(implied, r)
+	}
+	return orders
+}
+
+func bottomUp(a, b *rule) int { return b.to - a.to }
+func topDown(a, b *rule) int  { return a.to - b.to }
+
+func (l *listener) afterNewRules() []graph.Order {
+	return l.after("create", "must catch its requests before the default changes", bottomUp, (*rule).fresh)
+}
+
+func (l *listener) afterRenumbering() []graph.Order {
+	at := slices.IndexFunc(l.rules, (*rule).moves)
+	if at < 0 {
+		return nil
+	}
+	return []graph.Order{{Object: l.rules[at].ID, State: "renumber", Reason: "the priorities of " + string(l.ID) + " move first"}}
+}
+
+// orders lists what a rule's create, update or delete comes after.
+func (r *rule) orders() (orders []graph.Order) {
+	l := r.listener
+	if !r.early {
+		orders = l.afterRenumbering()
+	}
+	if !r.doomed() {
+		return append(orders, l.after("create", "is above it and matches some of the same requests", bottomUp, func(other *rule) bool {
+			return other.fresh() && other.to < r.to && r.overlaps(other)
+		})...)
+	}
+	if !l.was.equal(l.now) {
+		orders = append(orders, graph.Order{Object: l.ID, State: "update", Reason: "its requests may fall to the default, which changes"})
+	}
+	below := func(other *rule) bool { return other.to > r.to && r.overlaps(other) }
+	return slices.Concat(orders,
+		l.after("create", "takes over some of its requests", bottomUp, func(other *rule) bool { return other.fresh() && r.overlaps(other) }),
+		l.after("update", "takes over some of its requests", topDown, func(other *rule) bool { return other.edited() && below(other) }),
+		l.after("delete", "is below it, and would get some of its requests", topDown, func(other *rule) bool { return other.doomed() && below(other) }))
+}

@@ -1,0 +1,95 @@
+package elb
+
+import "time"
+
+// Action is what a rule or a listener does with a request. Exactly one field is set.
+type Action struct {
+	Forward  *Forwarding `json:"forward,omitempty"`
+	Redirect *Redirect   `json:"redirect,omitempty"`
+	Response *Response   `json:"response,omitempty"`
+}
+
+// Forwarding shares requests among one to five groups.
+type Forwarding struct {
+	Groups []Share `json:"groups"`
+	// Stickiness keeps a client on one group for this long. Zero is off. With several
+	// groups, it is required if any of them is sticky itself.
+	Stickiness Duration `json:"stickiness,omitempty"`
+}
+
+// Share is a group's part of a forward.
+type Share struct {
+	Group string `json:"group"`
+	// Weight is from 0 to 999. The default is 1.
+	Weight *int `json:"weight,omitempty"`
+}
+
+// Redirect answers with another URL. A part that is left out stays as in the
+// request. Host, Path and Query may use AWS's placeholders, such as #{host}.
+type Redirect struct {
+	Protocol Protocol `json:"protocol,omitempty"`
+	Host     string   `json:"host,omitempty"`
+	Port     int      `json:"port,omitempty"`
+	Path     string   `json:"path,omitempty"`
+	// Query is dropped by new("").
+	Query *string `json:"query,omitempty"`
+	// Permanent answers 301 instead of 302.
+	Permanent bool `json:"permanent,omitempty"`
+}
+
+// Response answers from the balancer itself.
+type Response struct {
+	// Status is 2xx, 4xx or 5xx.
+	Status int `json:"status"`
+	// ContentType is PlainText by default.
+	ContentType ContentType `json:"contentType,omitempty"`
+	Body        string      `json:"body,omitempty"`
+}
+
+// ContentType is the type of a [Response].
+type ContentType string
+
+// The content types that a balancer can answer with.
+const (
+	PlainText  ContentType = "text/plain"
+	HTML       ContentType = "text/html"
+	CSS        ContentType = "text/css"
+	JSON       ContentType = "application/json"
+	JavaScript ContentType = "application/javascript"
+)
+
+// Forward sends requests to the named groups, in equal shares.
+func Forward(groups ...string) Action {
+	shares := make([]Share, len(groups))
+	for i, group := range groups {
+		shares[i].Group = group
+	}
+	return Split(shares...)
+}
+
+// Split is Forward with weights: Split(Weight("blue", 90), Weight("green", 10)).
+func Split(shares ...Share) Action { return Action{Forward: &Forwarding{Groups: shares}} }
+
+// Weight gives a group its share of a [Split].
+func Weight(group string, weight int) Share { return Share{Group: group, Weight: &weight} }
+
+// Sticky returns the forward with clients kept on one group for d.
+func (a Action) Sticky(d time.Duration) Action {
+	var forward Forwarding
+	if a.Forward != nil {
+		forward = *a.Forward
+	}
+	forward.Stickiness = Duration(d)
+	a.Forward = &forward
+	return a
+}
+
+// RedirectToHTTPS sends clients to the same URL on port 443, for good.
+func RedirectToHTTPS() Action {
+	return Action{Redirect: &Redirect{Protocol: HTTPS, Port: 443, Permanent: true}}
+}
+
+// Respond answers with plain text.
+func Respond(status int, body string) Action {
+	return Action{Response: &Response{Status: status, Body: body}}
+}
