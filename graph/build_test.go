@@ -65,6 +65,26 @@ func TestServingSlotIsReleasedOnlyWhenItsTakerIsReady(t *testing.T) {
 	wantText(t, p.hazards(), "[TrafficGap on old, new: nothing serves a.example/api between its release and its taking; hosts a.example, b.example; paths /api, /v2]")
 }
 
+func TestOldHolderStaysUntilItsSlotIsTaken(t *testing.T) {
+	p := build(t, input(
+		object("old", facts(serves("a.example", "/*", "old"), needs("origin")), state("release"), state("delete")),
+		remove("origin", gives("origin")),
+		create("new", serves("a.example", "/*", "new")),
+	))
+	p.wantOrder("release old", "create new", "delete old")
+	p.wantOrder("create new", "delete origin")
+}
+
+func TestFullQuotaIsFreedThroughTheFallbackOfAUser(t *testing.T) {
+	user := object("rule", facts(needs("old")), state("repoint", needs("new")))
+	p := build(t, limited("groups", 1,
+		remove("old", gives("old"), uses("groups")),
+		create("new", gives("new"), uses("groups")),
+		orElse(user, state("pause"), state("repoint", needs("new"))),
+	))
+	p.wantOrder("pause rule", "delete old", "create new", "repoint rule")
+}
+
 func TestWaitOfAnInnerGapStaysOutOfTheOuterOne(t *testing.T) {
 	p := build(t, input(
 		object("a", facts(serves("h", "/a", "a")), state("release"), state("take", serves("h", "/a", "a2"), needs("b is gone"))),

@@ -14,6 +14,7 @@ const (
 	releaseFirst
 	freeFirst
 	takerReady
+	wayBack
 )
 
 // cause is why an edge exists. Its text is made only for the edges that are shown.
@@ -41,6 +42,8 @@ func (l *layout) reason(c cause) string {
 		return first + " must first release " + c.subject
 	case freeFirst:
 		return first + " must first make room in " + c.subject
+	case wayBack:
+		return second + " must be able to go back until " + first + " has taken " + c.subject
 	case takerReady:
 		return second + " releases " + c.subject + " only when its taker is ready"
 	}

@@ -19,6 +19,7 @@ type handover struct {
 // wait for, so it goes on until nothing changes.
 func (l *layout) narrowGaps() {
 	l.findHandovers()
+	l.keepWayBack()
 	latestFirst := slices.Clone(l.handover)
 	slices.SortStableFunc(latestFirst, func(a, b handover) int { return l.rank[b.release] - l.rank[a.release] })
 	added := map[[2]int]bool{}
@@ -33,6 +34,30 @@ func (l *layout) narrowGaps() {
 			}
 		}
 	}
+}
+
+// keepWayBack holds what follows a release until the slot is taken, so that if the taker
+// fails, the old holder and all that it needed are still there to take it back.
+func (l *layout) keepWayBack() {
+	takers := map[int][]int{}
+	for _, h := range l.handover {
+		takers[h.release] = append(takers[h.release], h.acquire)
+	}
+	for _, h := range l.handover {
+		for _, e := range slices.Clone(l.out[h.release]) {
+			if next := l.edges[e].to; !slices.ContainsFunc(takers[h.release], func(taker int) bool { return l.leadsTo(next, taker) }) {
+				why := h.cause
+				why.rule = wayBack
+				l.insert(edge{from: h.acquire, to: next, cause: why})
+			}
+		}
+	}
+}
+
+func (l *layout) leadsTo(from, to int) bool {
+	_, via := l.forward(from, func(n int) bool { return l.rank[n] <= l.rank[to] })
+	_, reached := via[to]
+	return reached || from == to
 }
 
 // awaitedOutside lists the steps that the taker, or a step inside the gap, directly

@@ -215,8 +215,9 @@ func (p *quotaPlay) take(c change) {
 	}
 }
 
-// conflicts describes each quota that left steps blocked. It blames those steps,
-// and the frees that they lead to: another path for one may make room earlier.
+// conflicts describes each quota that left steps blocked. It blames those steps, the
+// frees that they lead to, and what ties the first to its free: another path for one
+// of them may make room earlier.
 func (p *quotaPlay) conflicts() []conflict {
 	net, unreached := map[*ledger]int{}, map[*ledger][]int{}
 	for n, list := range p.changes {
@@ -238,6 +239,9 @@ func (p *quotaPlay) conflicts() []conflict {
 				blamed = append(blamed, m.object)
 			}
 		}
+		for _, e := range p.chainToFree(q) {
+			blamed = p.blame(blamed, e.cause)
+		}
 		detail := fmt.Sprintf("%s needs room in %s: the limit is %d, and %d are in use. The new must exist before the old can go, so free some in an apply of their own, or raise the limit",
 			p.id(first), q.quota, q.limit, q.live)
 		if final > q.limit {
@@ -247,4 +251,16 @@ func (p *quotaPlay) conflicts() []conflict {
 		conflicts = append(conflicts, conflict{&RefusalError{Kind: NoHeadroom, Objects: []ID{p.id(first)}, Detail: detail}, blamed})
 	}
 	return conflicts
+}
+
+// chainToFree returns the fewest edges from a quota's first blocked step to one that frees it.
+func (p *quotaPlay) chainToFree(q *ledger) []edge {
+	start := q.blocked.nodes[0]
+	reached, via := p.forward(start, func(int) bool { return true })
+	for _, n := range reached[1:] {
+		if slices.ContainsFunc(p.changes[n], func(c change) bool { return c.ledger == q && c.amount < 0 }) {
+			return p.trace(via, start, n)
+		}
+	}
+	return nil
 }
