@@ -115,6 +115,11 @@ func (c Change) within(approved Change) bool {
 		}
 		return c.LiveID == approved.LiveID && (c.Action == approved.Action || approved.Action == Adopt) &&
 			!slices.ContainsFunc(c.Diffs, func(d provider.Diff) bool { return !diffWithin(d, approved.Diffs) })
+	case Retire:
+		// Once an old owner is gone, what it had can fit again and make the new generation the spare one.
+		if approved.Action == Replace && c.PhysicalName == approved.PhysicalName && c.PhysicalName != "" {
+			return true
+		}
 	}
 	return c.Action == approved.Action && c.LiveID == approved.LiveID
 }

@@ -47,9 +47,10 @@ func (p *planner) findListeners(b *balancer) {
 	for i := range valueOr(b.spec, LoadBalancer{}).Listeners {
 		spec := &b.spec.Listeners[i]
 		l := &listener{Object: p.Wanted(p.lineages[listenerKey(b.spec.Name, spec.Port)]), balancer: b, spec: spec, port: spec.Port}
-		l.now = p.route(spec.Default, l)
+		l.PhysicalName, l.now = "", p.route(spec.Default, l)
 		if at := slices.IndexFunc(live, func(x *liveListener) bool { return x.arn == l.LiveID }); at >= 0 {
-			l.live, live = live[at], slices.Delete(live, at, at+1)
+			l.live = live[at]
+			live = slices.Delete(live, at, at+1)
 		} else if l.was = l.now; len(spec.Rules) > 0 {
 			// Until its rules exist, the real default would get their requests too.
 			l.was = underConstruction

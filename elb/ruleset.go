@@ -94,10 +94,9 @@ func (p *planner) findRules(l *listener) {
 		r.was = r.now
 		if at := p.standIn(r, lineage, live); at >= 0 {
 			r.attach(p, live[at])
-			r.LiveID, r.PhysicalName, live = r.arn, "", slices.Delete(live, at, at+1)
-		} else {
-			r.PhysicalName = ""
+			r.LiveID, live = r.arn, slices.Delete(live, at, at+1)
 		}
+		r.PhysicalName = ""
 		l.rules = append(l.rules, r)
 	}
 	if valueOr(l.spec, Listener{}).numbered() {

@@ -1,0 +1,112 @@
+package scenario
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/sim/awssim"
+)
+
+// owned describes the stack's objects, one to a line. It leaves out what depends on
+// their history and not on the Spec: physical names, the numbers of priorities, and
+// tags and attributes that the stack does not manage.
+func owned(inventory awssim.Inventory) (lines []string) {
+	ours := func(tags map[string]string) bool { return tags[stackTag] == StackName }
+	declared := map[string]string{}
+	for _, g := range inventory.Groups {
+		if !ours(g.Tags) {
+			continue
+		}
+		declared[g.Name] = g.Tags[nameTag]
+		settings, sticky := g.GroupSettings, "off"
+		if settings.Name = g.Tags[nameTag]; g.Attributes["stickiness.enabled"] == "true" {
+			sticky = g.Attributes["stickiness.type"] + " " + g.Attributes["stickiness.lb_cookie.duration_seconds"]
+		}
+		lines = append(lines, fmt.Sprintf("group %+v, check %+v, targets %v, delay %s, stickiness %s, %v",
+			settings, g.HealthCheck, g.Targets, g.Attributes["deregistration_delay.timeout_seconds"], sticky, declaredTags(g.Tags)))
+	}
+	action := func(a awssim.Action) string {
+		a.Groups = slices.Clone(a.Groups)
+		for i := range a.Groups {
+			if a.Groups[i].Name = cmp.Or(declared[a.Groups[i].Name], a.Groups[i].Name); len(a.Groups) == 1 {
+				a.Groups[i].Weight = min(a.Groups[i].Weight, 1)
+			}
+		}
+		slices.SortFunc(a.Groups, func(x, y awssim.WeightedGroup) int { return cmp.Compare(x.Name, y.Name) })
+		return fmt.Sprintf("%+v", a)
+	}
+	for _, b := range inventory.Balancers {
+		if !ours(b.Tags) {
+			continue
+		}
+		name := b.Tags[nameTag]
+		lines = append(lines, fmt.Sprintf("balancer %s, %s, %s, %v, %v", name, b.Scheme, b.State, b.Subnets, declaredTags(b.Tags)))
+		for _, l := range b.Listeners {
+			if !ours(l.Tags) {
+				continue
+			}
+			lines = append(lines, fmt.Sprintf("listener %s:%d, %s %s %s, %s, %v", name, l.Port, l.Protocol, l.Certificate, l.SSLPolicy, action(l.Default), declaredTags(l.Tags)))
+			for i, r := range slices.DeleteFunc(slices.Clone(l.Rules), func(r awssim.Rule) bool { return !ours(r.Tags) }) {
+				lines = append(lines, fmt.Sprintf("rule %d of %s:%d, %v, %s, %v", i+1, name, l.Port, r.Conditions, action(r.Action), declaredTags(r.Tags)))
+			}
+		}
+	}
+	return lines
+}
+
+// declaredTags keeps the stack's own tags. Among them is the record of the caller's keys.
+func declaredTags(tags map[string]string) map[string]string {
+	tags = maps.Clone(tags)
+	maps.DeleteFunc(tags, func(key, _ string) bool { return key == "interlock:balancer" || !strings.HasPrefix(key, "interlock:") })
+	return tags
+}
+
+// strangers describes every other object in full, by ARN.
+func strangers(inventory awssim.Inventory) map[string]string {
+	found := map[string]string{}
+	note := func(arn string, tags map[string]string, text string) {
+		if tags[stackTag] != StackName {
+			found[arn] = text
+		}
+	}
+	for _, g := range inventory.Groups {
+		g.Balancer = "" // follows from the rules
+		note(g.ARN, g.Tags, fmt.Sprintf("%+v", g))
+	}
+	for _, b := range inventory.Balancers {
+		for _, l := range b.Listeners {
+			for _, r := range l.Rules {
+				note(r.ARN, r.Tags, fmt.Sprintf("%+v", r))
+			}
+			l.Rules = nil
+			note(l.ARN, l.Tags, fmt.Sprintf("%+v", l))
+		}
+		b.Listeners = nil
+		note(b.ARN, b.Tags, fmt.Sprintf("%+v", b))
+	}
+	return found
+}
+
+// compareLines counts repeats, so a twin of a wanted object is an orphan too.
+func compareLines(what string, got, want []string) error {
+	surplus := map[string]int{}
+	for _, line := range got {
+		surplus[line]++
+	}
+	for _, line := range want {
+		surplus[line]--
+	}
+	var errs []error
+	for _, line := range slices.Sorted(maps.Keys(surplus)) {
+		if surplus[line] > 0 {
+			errs = append(errs, fmt.Errorf("%s: unwanted %s", what, line))
+		} else if surplus[line] < 0 {
+			errs = append(errs, fmt.Errorf("%s: missing %s", what, line))
+		}
+	}
+	return errors.Join(errs...)
+}
