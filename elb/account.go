@@ -81,8 +81,8 @@ type liveGroup struct {
 	types.TargetGroup
 	attributes map[string]string
 	health     targetHealth
-	// serving says that some listener or rule sends it requests.
-	serving bool
+	// serving says that some listener or rule sends it requests, and warming that a warm-up rule names it.
+	serving, warming bool
 	// foreignUsers lists the ARNs of other owners' objects that name it.
 	foreignUsers []string
 }

@@ -31,8 +31,11 @@ func (p *planner) successorOf(old *balancer) *balancer {
 
 // handsOver reports whether this run moves the balancer's clients, or gives them up.
 func (b *balancer) handsOver() bool {
-	_, left := b.live.tags.retireAfter()
-	return b.successor != nil && !left && b.retiree.Hold != HoldBeforeShift
+	return b.successor != nil && b.live.tags[movedTag] == "" && b.retiree.Hold != HoldBeforeShift
+}
+
+func (b *balancer) failed() bool {
+	return stateOf(b.live.LoadBalancer) == types.LoadBalancerStateEnumFailed
 }
 
 // deletion is the batch of a balancer's or listener's delete, which takes all under it along.
@@ -41,50 +44,64 @@ func deletion(id graph.ID) string { return "delete " + string(id) }
 func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provider.Object {
 	o := b.Object
 	o.Live = merge(standing, gives(provider.Usable(b.ID)))
-	_, left := b.live.tags.retireAfter()
-	cutover := b.handsOver() && p.options.Cutover != nil
-	mark := newRetireMark(b.live.tags)
-
-	var rename, path []provider.Step
+	var rename []provider.Step
 	if b.successor != nil && b.Key.Name == b.successor.Key.Name {
 		rename = p.renameStep(&b.live.resource, b.Key.Name, o.Live)
 	}
-	path = slices.Clone(rename)
-	if cutover {
-		path = append(path, p.cutover(b, o.Live), p.markStep(b.LiveID, mark, time.Duration(valueOr(b.successor.spec.Drain, defaultDrain)), o.Live))
-	}
 	if o.Role == provider.Held {
-		o.Paths = [][]provider.Step{path}
+		o.Paths = [][]provider.Step{append(rename, p.moveClients(b, newRetireMark(b.live.tags), o.Live)...)}
 		return o
 	}
-	if b.successor != nil && (cutover || left) {
-		path = append(path, drainStep(mark, o.Live))
-	}
-
-	var hazards, hasty []graph.Hazard
-	if b.handsOver() && stateOf(b.live.LoadBalancer) != types.LoadBalancerStateEnumFailed {
-		if !cutover {
-			hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold")}
-		}
-		hasty = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes before there is another to move its clients to")}
-	}
-	if stateOf(b.live.LoadBalancer) != types.LoadBalancerStateEnumFailed {
-		hasty = append(hasty, b.hazard(graph.Outage, "it must be deleted before its successor can be built, because of a pinned name or a full quota"))
-	}
-	var after graph.Facts
-	if b.handsOver() {
-		after = needs(provider.Usable(b.successor.ID))
-	}
-	o.Paths = [][]provider.Step{append(path, p.deleteBalancer(b, o.Live, after, hazards)...)}
+	o.Paths = [][]provider.Step{slices.Concat(rename, p.retireBalancer(b, standing))}
 	// The fallback must not be a way around the wait for the successor, so it is offered
 	// only where something that the successor needs can be in the way.
 	if b.successor != nil && p.crowds(b) {
-		o.Paths = append(o.Paths, append(rename, p.deleteBalancer(b, o.Live, graph.Facts{}, hasty)...))
+		o.Paths = append(o.Paths, slices.Concat(rename, p.deleteBalancer(b, o.Live, b.hastyHazards())))
 	}
 	for _, path := range o.Paths {
 		path[0].Refusal = p.undeletable(b)
 	}
 	return o
+}
+
+// retireBalancer drains a replaced balancer even without a cutover, since objects that
+// referred to it may have clients with its name in their caches. It is no longer
+// usable by then, so the drain starts after all of those have moved.
+func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.Step {
+	if b.successor == nil {
+		return p.deleteBalancer(b, standing, nil)
+	}
+	if b.handsOver() {
+		standing = merge(standing, needs(provider.Usable(b.successor.ID)))
+	}
+	mark := newRetireMark(b.live.tags)
+	steps := p.moveClients(b, mark, standing)
+	var hazards []graph.Hazard
+	if len(steps) == 0 && b.handsOver() && !b.failed() {
+		hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold")}
+	}
+	if len(steps) == 0 && mark.at.IsZero() {
+		steps = append(steps, p.markStep(b.LiveID, mark, b.drain(), nil, standing))
+	}
+	return slices.Concat(steps, []provider.Step{drainStep(mark, standing)}, p.deleteBalancer(b, standing, hazards))
+}
+
+// drain is nothing for a failed balancer, which has never served.
+func (b *balancer) drain() time.Duration {
+	if b.failed() {
+		return 0
+	}
+	return time.Duration(valueOr(b.successor.spec.Drain, defaultDrain))
+}
+
+func (b *balancer) hastyHazards() (hazards []graph.Hazard) {
+	if b.failed() {
+		return nil
+	}
+	if b.handsOver() {
+		hazards = append(hazards, b.hazard(graph.AddressLoss, "its DNS name goes before there is another to move its clients to"))
+	}
+	return append(hazards, b.hazard(graph.Outage, "it must be deleted before its successor can be built, because of a pinned name or a full quota"))
 }
 
 // crowds reports whether the successor, or one of its groups, is still to be made.
@@ -96,23 +113,27 @@ func (b *balancer) hazard(kind graph.HazardKind, reason string) graph.Hazard {
 	return graph.Hazard{Kind: kind, Objects: []graph.ID{b.ID}, Hosts: []string{b.address.DNSName}, Reason: reason}
 }
 
-func (p *planner) cutover(b *balancer, facts graph.Facts) provider.Step {
+// moveClients calls the cutover function, if there is one and it is due, and records that.
+func (p *planner) moveClients(b *balancer, mark *retireMark, facts graph.Facts) []provider.Step {
+	if !b.handsOver() || p.options.Cutover == nil {
+		return nil
+	}
 	next := b.successor
-	return provider.Step{
-		State: graph.State{Name: "cutover", Facts: merge(facts, needs(provider.Usable(next.ID)))},
+	return []provider.Step{{
+		State: graph.State{Name: "cutover", Facts: merge(facts, gives(provider.Usable(b.ID)), needs(provider.Usable(next.ID)))},
 		Wait:  true,
 		Run: func(ctx context.Context, _ provider.Env) error {
 			return p.options.Cutover(ctx, Move{Name: next.spec.Name, From: b.address, To: next.address})
 		},
-	}
+	}, p.markStep(b.LiveID, mark, b.drain(), tagSet{movedTag: "true"}, facts)}
 }
 
-func (p *planner) deleteBalancer(b *balancer, before, after graph.Facts, hazards []graph.Hazard) (steps []provider.Step) {
+func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph.Hazard) (steps []provider.Step) {
 	if b.live.deletionProtection {
-		steps = append(steps, p.setProtection(b, false, merge(before, after)))
+		steps = append(steps, p.setProtection(b, false, facts))
 	}
 	return append(steps, provider.Step{
-		State: graph.State{Name: "delete", Facts: after, Batch: deletion(b.ID), Hazards: hazards},
+		State: graph.State{Name: "delete", Batch: deletion(b.ID), Hazards: hazards},
 		Run: func(ctx context.Context, _ provider.Env) error {
 			return remove(ctx, p.client, p.client.elb.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.address.ARN})
 		},

@@ -64,12 +64,13 @@ func (p *planner) actionFacts(a action, b *balancer) (facts graph.Facts) {
 func (p *planner) liveActionFacts(a action, b *balancer) graph.Facts {
 	facts := p.actionFacts(a, b)
 	for _, s := range a.shares {
-		if g := s.group; g.Role == provider.Wanted && g.healthyNow() {
-			// Whether AWS checks a group at weight 0 is not documented. This one is being checked.
+		switch g := s.group; {
+		case g.Role != provider.Wanted || !g.healthyNow():
+		case s.weight > 0:
+			facts.Needs = append(facts.Needs, graph.Need{Condition: healthy(g.ID), Linger: p.options.Settle})
+		case !g.live.serving && !g.live.warming:
+			// Whether AWS checks a group at weight 0 is not documented. Nothing else explains this one's health.
 			facts.Gives = append(facts.Gives, checked(g.ID))
-			if s.weight > 0 {
-				facts.Needs = append(facts.Needs, graph.Need{Condition: healthy(g.ID), Linger: p.options.Settle})
-			}
 		}
 	}
 	return facts

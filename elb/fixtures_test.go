@@ -194,14 +194,18 @@ func (l *lab) apply(spec elb.Spec, allow ...interlock.HazardKind) *interlock.Res
 	return result
 }
 
-func (l *lab) refuses(spec elb.Spec, parts ...string) error {
+func (l *lab) refuses(spec elb.Spec, parts ...string) {
+	l.Helper()
+	wantText(l.T, l.refusal(spec), parts...)
+}
+
+func (l *lab) refusal(spec elb.Spec) error {
 	l.Helper()
 	before := len(l.writes())
 	plan, err := l.stack().Plan(l.ctx, spec)
 	if err == nil {
 		l.Fatalf("the plan was not refused:\n%s", plan)
 	}
-	wantText(l.T, err, parts...)
 	if len(l.writes()) != before {
 		l.Error("planning wrote")
 	}

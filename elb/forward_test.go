@@ -57,7 +57,7 @@ func TestAGroupInAForwardCannotBeDeletedOrRepeated(t *testing.T) {
 		wantCode(l.T, err, "ResourceInUse")
 		_, err = l.api.ModifyListener(l.ctx, &elbv2.ModifyListenerInput{ListenerArn: new(result.Output(elb.ListenerARN("web", 80))), DefaultActions: forwardTo(arn, arn)})
 		wantCode(l.T, err, "ValidationError")
-		wantText(l.T, l.refuses(web(elb.Forward("g0", "g0"))), "LoadBalancers[0].Listeners[0].Default.Forward.Groups[1].Group", "name each group once")
+		l.refuses(web(elb.Forward("g0", "g0")), "LoadBalancers[0].Listeners[0].Default.Forward.Groups[1].Group", "name each group once")
 	})
 }
 
@@ -114,6 +114,21 @@ func TestAGroupAtWeightZeroIsWarmedBeforeItGetsRequests(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAWarmUpRuleOutlastsAWeightOfZero(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		idle := elb.Split(elb.Weight("blue", 1), elb.Weight("green", 0))
+		l.withDNS(web(idle, path("all", "/*", elb.Forward("blue"))))
+		defer l.watch()()
+		next := web(idle, path("all", "/*", elb.Forward("green")))
+		warming, err := l.stack().PlanPart(l.ctx, interlock.Part{Except: []interlock.ObjectID{"elb/rule/web:80/all"}}, next)
+		l.must(err)
+		_, err = l.try(warming)
+		l.must(err)
+		wantText(l.T, l.plan(next), "elb/target-group/green needs without a break")
+		l.apply(next)
+	})
 }
 
 func TestTwoRulesSwapGroupsAndNeitherGoesCold(t *testing.T) {

@@ -119,6 +119,9 @@ func (p *planner) countsOn(g *group) *balancer {
 	return p.attachedTo(g.live)
 }
 
+// keepsRequests reports whether the group gets requests both now and when the run ends.
+func (g *group) keepsRequests() bool { return g.live != nil && g.live.serving && g.forwarded }
+
 func (g *group) liveState() groupState {
 	healthy := g.healthyNow()
 	return groupState{
@@ -185,16 +188,15 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 			add(p.awaitHealth(g, graph.Facts{}), true)
 		}
 	}
-	hasRequests := g.live != nil && g.live.serving && g.forwarded
 	losesHealthy := g.live != nil && g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0
-	relay := hasRequests && losesHealthy && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec)
+	relay := g.keepsRequests() && losesHealthy && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec)
 	await(relay)
 
 	deregister := p.deregister(g, leaving)
 	if state.targets -= len(leaving); len(leaving) > 0 && !g.forwarded && !g.keptWarm {
 		state.healthy = false
 	}
-	if hasRequests && losesHealthy && len(g.spec.Targets) == 0 {
+	if g.keepsRequests() && losesHealthy && len(g.spec.Targets) == 0 {
 		deregister.Hazards = []graph.Hazard{{Kind: graph.Outage, Objects: []graph.ID{g.ID}, Reason: "it loses its last target while requests still go to it"}}
 	}
 	add(deregister, len(leaving) > 0)
@@ -265,7 +267,7 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 		idle, mark := p.groupFacts(g, state), newRetireMark(g.live.tags)
 		if _, marked := g.live.tags.retireAfter(); !marked || len(g.live.LoadBalancerArns) > 0 {
 			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
-			path = append(path, p.markStep(g.arn, mark, p.options.Settle+time.Duration(delay)*time.Second, idle))
+			path = append(path, p.markStep(g.arn, mark, p.options.Settle+time.Duration(delay)*time.Second, nil, idle))
 		}
 		path = append(path, drainStep(mark, idle))
 	}

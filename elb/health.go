@@ -96,7 +96,10 @@ func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, statu
 		case !registered:
 			parts = append(parts, e.String()+" is not registered")
 		case target.State != types.TargetHealthStateEnumHealthy:
-			reason := strings.TrimSuffix(string(target.Reason)+": "+aws.ToString(target.Description), ": ")
+			reason := string(target.Reason)
+			if description := aws.ToString(target.Description); description != "" && target.State != types.TargetHealthStateEnumInitial {
+				reason += ": " + description
+			}
 			parts = append(parts, fmt.Sprintf("%s is %s (%s)", e, target.State, reason))
 		}
 	}

@@ -135,6 +135,12 @@ func (o *observer) noteUses() {
 			for _, r := range l.rules {
 				if r.warms == "" {
 					note(&r.resource, r.actions)
+					continue
+				}
+				for arn := range forwardsOf(r.actions) {
+					if g := groups[arn]; g != nil {
+						g.warming = true
+					}
 				}
 			}
 		}

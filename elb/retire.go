@@ -19,12 +19,15 @@ func newRetireMark(tags tagSet) *retireMark {
 	return &retireMark{at}
 }
 
-func (p *planner) markStep(arn string, mark *retireMark, drain time.Duration, facts graph.Facts) provider.Step {
+// markStep starts a drain. It writes any other tags in the same call.
+func (p *planner) markStep(arn string, mark *retireMark, drain time.Duration, others tagSet, facts graph.Facts) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: "start-drain", Facts: facts},
 		Run: func(ctx context.Context, _ provider.Env) error {
 			mark.at = time.Now().Add(drain).UTC()
-			return p.client.retag(ctx, arn, tagChange{set: tagSet{retireTag: mark.at.Format(time.RFC3339Nano)}})
+			tags := tagSet{retireTag: mark.at.Format(time.RFC3339Nano)}
+			maps.Copy(tags, others)
+			return p.client.retag(ctx, arn, tagChange{set: tags})
 		},
 	}
 }

@@ -143,7 +143,7 @@ func TestAFullBalancerDeletesARuleBeforeItAddsOne(t *testing.T) {
 
 func TestMoreRulesThanTheQuotaAreRefused(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
-		wantText(l.T, l.refuses(web(notFound, hostRules(101)...)), "rules-per-application-load-balancer of elb/balancer/web would be 101, and the limit is 100")
+		l.refuses(web(notFound, hostRules(101)...), "rules-per-application-load-balancer of elb/balancer/web would be 101, and the limit is 100")
 	})
 }
 

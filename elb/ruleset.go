@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/interlock/interlock/graph"
@@ -153,7 +154,7 @@ func (p *planner) retiringRule(live *liveRule) provider.Object {
 	}
 	at := slices.IndexFunc(p.Lineages(), func(l *graph.Lineage) bool { return l.Survivor != nil && l.Survivor.ID == live.arn })
 	lineage := p.Lineages()[at]
-	why := lineage.Key.String() + " is built anew beside the old one, because other changes touch the same requests"
+	why := fmt.Sprintf("%s is built anew beside the old one, because other changes touch the same requests", lineage.Key)
 	return p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: why})
 }
 

@@ -1,6 +1,7 @@
 package elb_test
 
 import (
+	"context"
 	"testing"
 	"time"
 
@@ -120,7 +121,7 @@ func TestTagsChangeAndOthersAreLeftAlone(t *testing.T) {
 		Before: edit(shop(), tagged(map[string]string{"team": "a", "old": "", "same": "x"})),
 		After:  edit(shop(), tagged(map[string]string{"team": "b", "new key": "é", "same": "x"})),
 		Drift: func(env *scenario.Env) error {
-			_, err := elbv2.NewFromConfig(env.AWS.Config()).AddTags(t.Context(), &elbv2.AddTagsInput{
+			_, err := elbv2.NewFromConfig(env.AWS.Config()).AddTags(context.Background(), &elbv2.AddTagsInput{
 				ResourceArns: []string{env.AWS.Inventory().Balancers[0].ARN}, Tags: []types.Tag{{Key: new("billing"), Value: new("42")}},
 			})
 			return err
@@ -143,8 +144,8 @@ func TestDeletionProtectionGoesOffOnlyWhenSaid(t *testing.T) {
 		if plan := l.plan(shop()); !plan.Empty() {
 			l.Errorf("leaving the field out is a change:\n%s", plan)
 		}
-		wantText(l.T, l.refuses(elb.Spec{}), "it has deletion protection", "DeletionProtection set to false")
-		wantText(l.T, l.refuses(edit(shop(), public, protection(true))), "it has deletion protection", "Scheme changed")
+		l.refuses(elb.Spec{}, "it has deletion protection", "DeletionProtection set to false")
+		l.refuses(edit(shop(), public, protection(true)), "it has deletion protection", "Scheme changed")
 		l.apply(edit(shop(), public, protection(false)), interlock.AddressLoss)
 		l.wantObjects(1, 2)
 	})
@@ -153,7 +154,7 @@ func TestDeletionProtectionGoesOffOnlyWhenSaid(t *testing.T) {
 func TestDriftIsPutRight(t *testing.T) {
 	run(t, scenario.Scenario{Before: shop(), After: shop(), Drift: func(env *scenario.Env) error {
 		api, listener := elbv2.NewFromConfig(env.AWS.Config()), env.AWS.Inventory().Balancers[0].Listeners[0]
-		_, err := api.ModifyRule(t.Context(), &elbv2.ModifyRuleInput{RuleArn: &listener.Rules[0].ARN, Conditions: []types.RuleCondition{
+		_, err := api.ModifyRule(context.Background(), &elbv2.ModifyRuleInput{RuleArn: &listener.Rules[0].ARN, Conditions: []types.RuleCondition{
 			{Field: new("path-pattern"), Values: []string{"/api/*"}},
 			{Field: new("http-request-method"), HttpRequestMethodConfig: &types.HttpRequestMethodConditionConfig{Values: []string{"POST"}}},
 		}})

@@ -68,8 +68,8 @@ type LoadBalancer struct {
 	DeletionProtection *bool             `json:"deletionProtection,omitempty"`
 	Tags               map[string]string `json:"tags,omitempty"`
 
-	// Drain is how long a replaced balancer stays after the cutover. It must cover the
-	// TTL of the records that were moved, and the longest request. The default is 10 minutes.
+	// Drain is how long a replaced balancer stays once its clients have been moved. It must
+	// cover the TTL of their DNS records, and the longest request. The default is 10 minutes.
 	Drain *Duration `json:"drain,omitempty"`
 	Hold  Hold      `json:"hold,omitempty"`
 	// PhysicalName pins its name in AWS. A replacement under the same name is an Outage.

@@ -29,8 +29,10 @@ const (
 	// warmsTag marks a warm-up rule, with the AWS name of its group.
 	warmsTag   = tagPrefix + "warms"
 	protectTag = tagPrefix + "protect"
-	// retireTag says that traffic has left the object, and when it may be deleted.
+	// retireTag says that the object is draining, and when it may be deleted.
 	retireTag = tagPrefix + "retire-after"
+	// movedTag says that the cutover function has moved a balancer's clients.
+	movedTag = tagPrefix + "moved"
 	// keysTag holds a digest of each of the caller's keys, which tells a tag that left
 	// the Spec from one that somebody else set.
 	keysTag = tagPrefix + "keys"

@@ -50,7 +50,8 @@ func (p *planner) placeWarmUps() {
 	}
 	for _, g := range p.groups {
 		p.keepWarm(g)
-		if has[g] || g.host == nil || !g.keptWarm && !g.awaited && !(g.forwarded && g.live != nil && g.live.serving) {
+		needsChecks := g.keptWarm || g.awaited || g.keepsRequests()
+		if has[g] || g.host == nil || !needsChecks {
 			continue
 		}
 		l := g.host

@@ -39,7 +39,7 @@ func newEnv(s *Scenario) (*Env, error) {
 	env := &Env{World: world, AWS: awssim.New(world, &options), scenario: s, records: map[string]string{}}
 	if s.Setup != nil {
 		if err := s.Setup(env); err != nil {
-			return nil, fmt.Errorf("Setup: %w", err)
+			return nil, fmt.Errorf("running Setup: %w", err)
 		}
 		world.Settle()
 	}

@@ -83,7 +83,7 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 	}
 	if r.Drift != nil {
 		if err := r.Drift(env); err != nil {
-			return nil, fmt.Errorf("Drift: %w", err)
+			return nil, fmt.Errorf("running Drift: %w", err)
 		}
 	}
 	env.World.Settle()
