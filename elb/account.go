@@ -123,7 +123,7 @@ func (a *account) generations(c *client) []provider.Live {
 	}
 	for _, b := range a.balancers {
 		g := graph.Generation{Failed: stateOf(b.LoadBalancer) == types.LoadBalancerStateEnumFailed, Fixed: b.fixed()}
-		if _, left := b.tags.retireAfter(); !left {
+		if b.tags[retireTag] == "" {
 			g.Preference = 1
 		}
 		add(&b.resource, g, addressOf(b.LoadBalancer).outputs())

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -89,27 +88,7 @@ func (p *planner) describeBalancer(b *balancer) provider.Object {
 	if b.live == nil || !active(b.live.LoadBalancer) {
 		path = append(path, p.awaitActive(b, standing))
 	}
-
-	// Readiness is proved only for those who need it: a cutover, a reference or a hold.
-	// Otherwise a first apply would wait for targets that may be deployed after it.
-	ready := append(slices.Clone(path), p.awaitReady(b, standing))
-	calm := len(path) == 0 && !b.changing && !slices.ContainsFunc(p.servedBy(b), func(g *group) bool { return !g.healthyNow() })
-	switch {
-	case calm && !slices.ContainsFunc(b.predecessors, (*balancer).handsOver):
-		o.Live = merge(o.Live, gives(provider.Usable(b.ID)))
-	case !calm && slices.ContainsFunc(b.predecessors, func(old *balancer) bool { return old.retiree.Hold == HoldBeforeShift }):
-		o.Paths = [][]provider.Step{ready}
-	default:
-		o.Paths = [][]provider.Step{path, ready}
-	}
-	return o
-}
-
-// servedBy lists the groups that get the balancer's requests and have targets to take them.
-func (p *planner) servedBy(b *balancer) []*group {
-	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
-		return g.spec == nil || g.balancer != b || !g.forwarded || len(g.spec.Targets) == 0
-	})
+	return p.offerReadiness(b, o, path, standing)
 }
 
 func (p *planner) createBalancer(b *balancer, tags tagSet, facts graph.Facts) provider.Step {
@@ -202,36 +181,4 @@ func (p *planner) awaitActive(b *balancer, facts graph.Facts) provider.Step {
 		})
 	}
 	return provider.Step{State: graph.State{Name: "await-active", Facts: facts}, Wait: true, Deadline: p.options.ProvisionDeadline, Estimate: usualProvisioning, Run: run}
-}
-
-// awaitReady lets the last change reach the traffic, and then waits for every group.
-func (p *planner) awaitReady(b *balancer, facts graph.Facts) provider.Step {
-	run := func(ctx context.Context, env provider.Env) error {
-		if err := retry.Sleep(ctx, p.options.Settle); err != nil {
-			return err
-		}
-		waiting := p.servedBy(b)
-		return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
-			var still []*group
-			var reasons []string
-			for _, g := range waiting {
-				enough, status, err := p.checkHealth(ctx, g)
-				if err != nil {
-					return false, err
-				}
-				if !enough {
-					still, reasons = append(still, g), append(reasons, g.label+": "+status)
-				}
-			}
-			if waiting = still; len(waiting) == 0 {
-				reasons = []string{"every group is healthy"}
-			}
-			env.Report(strings.Join(reasons, "; "))
-			return len(waiting) == 0, nil
-		})
-	}
-	return provider.Step{
-		State: graph.State{Name: "await-ready", Facts: merge(facts, needs(b.parts...), gives(provider.Usable(b.ID)))},
-		Wait:  true, Deadline: p.options.Settle + p.options.HealthDeadline, Estimate: usualHealthWait, Run: run,
-	}
 }

@@ -49,7 +49,7 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 		rename = p.renameStep(&b.live.resource, b.Key.Name, o.Live)
 	}
 	if o.Role == provider.Held {
-		o.Paths = [][]provider.Step{append(rename, p.moveClients(b, newRetireMark(b.live.tags), o.Live)...)}
+		o.Paths = [][]provider.Step{append(rename, p.moveClients(b, readTimer(b.live.tags, retireTag), o.Live)...)}
 		return o
 	}
 	o.Paths = [][]provider.Step{slices.Concat(rename, p.retireBalancer(b, standing))}
@@ -74,20 +74,20 @@ func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.S
 	if b.handsOver() {
 		standing = merge(standing, needs(provider.Usable(b.successor.ID)))
 	}
-	mark := newRetireMark(b.live.tags)
-	steps := p.moveClients(b, mark, standing)
+	drain := readTimer(b.live.tags, retireTag)
+	steps := p.moveClients(b, drain, standing)
 	var hazards []graph.Hazard
 	if len(steps) == 0 && b.handsOver() && !b.failed() {
 		hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold")}
 	}
-	if len(steps) == 0 && mark.at.IsZero() {
-		steps = append(steps, p.markStep(b.LiveID, mark, b.drain(), nil, standing))
+	if len(steps) == 0 && !drain.started() {
+		steps = append(steps, p.startDrain(drain, b.drainTime(), &b.LiveID, nil, standing))
 	}
-	return slices.Concat(steps, []provider.Step{drainStep(mark, standing)}, p.deleteBalancer(b, standing, hazards))
+	return slices.Concat(steps, []provider.Step{drainStep(drain, standing)}, p.deleteBalancer(b, standing, hazards))
 }
 
-// drain is nothing for a failed balancer, which has never served.
-func (b *balancer) drain() time.Duration {
+// drainTime is nothing for a failed balancer, which has never served.
+func (b *balancer) drainTime() time.Duration {
 	if b.failed() {
 		return 0
 	}
@@ -114,7 +114,7 @@ func (b *balancer) hazard(kind graph.HazardKind, reason string) graph.Hazard {
 }
 
 // moveClients calls the cutover function, if there is one and it is due, and records that.
-func (p *planner) moveClients(b *balancer, mark *retireMark, facts graph.Facts) []provider.Step {
+func (p *planner) moveClients(b *balancer, drain *timer, facts graph.Facts) []provider.Step {
 	if !b.handsOver() || p.options.Cutover == nil {
 		return nil
 	}
@@ -125,7 +125,7 @@ func (p *planner) moveClients(b *balancer, mark *retireMark, facts graph.Facts) 
 		Run: func(ctx context.Context, _ provider.Env) error {
 			return p.options.Cutover(ctx, Move{Name: next.spec.Name, From: b.address, To: next.address})
 		},
-	}, p.markStep(b.LiveID, mark, b.drain(), tagSet{movedTag: "true"}, facts)}
+	}, p.startDrain(drain, b.drainTime(), &b.LiveID, tagSet{movedTag: "true"}, facts)}
 }
 
 func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph.Hazard) (steps []provider.Step) {

@@ -147,9 +147,9 @@ func (p *planner) describeGroup(g *group) provider.Object {
 		path = append(path, p.createGroup(g, tags, p.groupFacts(g, state)))
 	} else {
 		state = g.liveState()
-		// One that was draining takes no requests until its mark is off, or the mark would outlast them.
+		// One that was draining takes no requests until its timer is off, or the timer could end before they do.
 		before := state
-		if _, marked := g.live.tags.retireAfter(); marked && len(g.live.LoadBalancerArns) == 0 {
+		if g.live.tags[retireTag] != "" && len(g.live.LoadBalancerArns) == 0 {
 			before.available = false
 		}
 		o.Live = p.groupFacts(g, before)
@@ -264,12 +264,12 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
 	if owner != nil && owner.Role != provider.Retiring && len(g.live.health) > 0 && !nameWanted {
 		state.available, state.healthy = false, false
-		idle, mark := p.groupFacts(g, state), newRetireMark(g.live.tags)
-		if _, marked := g.live.tags.retireAfter(); !marked || len(g.live.LoadBalancerArns) > 0 {
+		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
+		if !drain.started() || len(g.live.LoadBalancerArns) > 0 {
 			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
-			path = append(path, p.markStep(g.arn, mark, p.options.Settle+time.Duration(delay)*time.Second, nil, idle))
+			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, idle))
 		}
-		path = append(path, drainStep(mark, idle))
+		path = append(path, drainStep(drain, idle))
 	}
 	path = append(path, provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
 		return remove(ctx, p.client, p.client.elb.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.arn}, resourceInUse)

@@ -2,6 +2,7 @@ package elb
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -169,4 +170,14 @@ func (p *planner) retagStep(arn string, live, want tagSet, facts graph.Facts) []
 		Diffs: change.diffs,
 		Run:   func(ctx context.Context, _ provider.Env) error { return p.client.retag(ctx, arn, change) },
 	}}
+}
+
+// renameStep keeps an old generation in its lineage once RenamedFrom has left the Spec.
+func (p *planner) renameStep(r *resource, name string, facts graph.Facts) []provider.Step {
+	if r.tags[nameTag] == name || r.tags[nameTag] == "" {
+		return nil
+	}
+	want := maps.Clone(r.tags)
+	want[nameTag] = name
+	return p.retagStep(r.arn, r.tags, want, facts)
 }

@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -31,6 +30,8 @@ const (
 	protectTag = tagPrefix + "protect"
 	// retireTag says that the object is draining, and when it may be deleted.
 	retireTag = tagPrefix + "retire-after"
+	// settleTag says when the last change to a balancer will have reached its traffic.
+	settleTag = tagPrefix + "settles-at"
 	// movedTag says that the cutover function has moved a balancer's clients.
 	movedTag = tagPrefix + "moved"
 	// keysTag holds a digest of each of the caller's keys, which tells a tag that left
@@ -77,11 +78,6 @@ func (t tagSet) managed(key string) bool {
 		}
 	}
 	return false
-}
-
-func (t tagSet) retireAfter() (time.Time, bool) {
-	at, err := time.Parse(time.RFC3339Nano, t[retireTag])
-	return at, err == nil
 }
 
 // owner describes who holds an object that is not ours.
