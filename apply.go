@@ -59,7 +59,7 @@ func unstarted(ctx context.Context, err error) (*Result, error) {
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return &Result{Status: Pending}, fmt.Errorf("%w: %w", ErrPending, err)
 	}
-	return &Result{Status: Failed}, err
+	return &Result{Status: Failed}, failure(err)
 }
 
 func (s *Stack) recheck(ctx context.Context, plan *Plan, options *ApplyOptions) (*draft, error) {
@@ -84,7 +84,7 @@ func (s *Stack) recheck(ctx context.Context, plan *Plan, options *ApplyOptions) 
 	if err != nil {
 		return nil, err
 	}
-	return d, checkApproved(plan, d.plan)
+	return d, d.checkApproved(plan)
 }
 
 func (d *draft) run(ctx context.Context, options *ApplyOptions) (*Result, error) {
@@ -134,8 +134,10 @@ func (d *draft) executable(i int, outputs *outputStore) executor.Step {
 func (d *draft) bindWork(step *executor.Step, planned graph.Step, outputs *outputStore) {
 	o, lead := d.lead(planned)
 	step.Kind, step.Deadline, step.Estimate = string(o.Key.Kind)+"."+lead.Name, lead.Deadline, lead.Estimate
-	for _, lock := range lead.Locks {
-		step.Locks = append(step.Locks, executor.Lock(lock))
+	for _, m := range planned.Moves {
+		for _, lock := range d.byID[m.Object].path[m.State].Locks {
+			step.Locks = append(step.Locks, executor.Lock(lock))
+		}
 	}
 	call := func(ctx context.Context, run provider.Run, report func(string)) error {
 		serialize := func(key string) { executor.Serialize(ctx, key) }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -63,10 +64,10 @@ func (s *Stack) specsOf(plan *Plan) ([]provider.Spec, error) {
 	return specs, problems.Err()
 }
 
-// checkApproved returns an error unless all of the fresh plan is within the approved one.
-func checkApproved(approved, fresh *Plan) error {
+// checkApproved returns an error unless all of the draft is within the approved plan.
+func (d *draft) checkApproved(approved *Plan) error {
 	var stale StalePlanError
-	for _, now := range fresh.Sources {
+	for _, now := range d.plan.Sources {
 		for _, then := range approved.Sources {
 			if now.Provider == then.Provider && now.Scope != then.Scope {
 				stale.Scopes = append(stale.Scopes, fmt.Sprintf("provider %s is in %s, and the plan was made in %s", now.Provider, now.Scope, then.Scope))
@@ -76,23 +77,17 @@ func checkApproved(approved, fresh *Plan) error {
 	if len(stale.Scopes) > 0 {
 		return &stale
 	}
-	byAddress := map[ObjectID][]Change{}
+	changes := map[ObjectID][]Change{}
 	for _, change := range approved.Changes {
-		byAddress[address(change.Object)] = append(byAddress[address(change.Object)], change)
+		changes[address(change.Object)] = append(changes[address(change.Object)], change)
 	}
-	for _, change := range fresh.Changes {
-		if !change.routine() && !slices.ContainsFunc(byAddress[address(change.Object)], change.within) {
+	for _, change := range d.plan.Changes {
+		covers := func(approved Change) bool { return d.within(change, approved) }
+		if !change.routine() && !slices.ContainsFunc(changes[address(change.Object)], covers) {
 			stale.Changes = append(stale.Changes, change)
 		}
 	}
-	// Each deletion is approved by itself, and their share of the stack shifts as a run goes on.
-	named := Allow(MassDelete)
-	for _, hazard := range approved.Hazards {
-		for _, id := range hazard.Objects {
-			named = append(named, Allowance{hazard.Kind, id})
-		}
-	}
-	if stale.Hazards = notAllowed(fresh.Hazards, named); len(stale.Changes)+len(stale.Hazards) > 0 {
+	if stale.Hazards = notNamed(d.plan.Hazards, approved.Hazards); len(stale.Changes)+len(stale.Hazards) > 0 {
 		return &stale
 	}
 	return nil
@@ -104,28 +99,66 @@ func (c Change) routine() bool {
 	return c.Action == Assist || c.Action == Update && bookkeeping
 }
 
-// within reports whether c is all or part of an approved change to the same declared object.
-func (c Change) within(approved Change) bool {
+// within reports whether c is all or part of an approved change to the same declared
+// object. Making an object approves the values that the plan showed, and no others.
+func (d *draft) within(c, approved Change) bool {
+	o := d.byID[c.Object]
+	makes := approved.Action == Create || approved.Action == Replace
+	same := c.Action == approved.Action && c.LiveID == approved.LiveID
 	switch c.Action {
-	case Create, Replace:
-		return approved.Action == Create || approved.Action == Replace
+	case Create:
+		return makes && diffsWithin(c.Diffs, approved.Diffs)
+	case Replace:
+		return (same || makes && o.displacesOnlySurplus()) && diffsWithin(c.Diffs, approved.Diffs)
 	case Update, Adopt:
-		if c.Action == Update && (approved.Action == Create || approved.Action == Replace) {
-			return true // the object was made from this very Spec, and is not finished
-		}
-		return c.LiveID == approved.LiveID && (c.Action == approved.Action || approved.Action == Adopt) &&
-			!slices.ContainsFunc(c.Diffs, func(d provider.Diff) bool { return !diffWithin(d, approved.Diffs) })
+		unfinished := c.Action == Update && (makes || approved.Action == Adopt && c.LiveID == approved.LiveID)
+		return (same || unfinished) && diffsWithin(c.Diffs, approved.Diffs)
 	case Retire:
-		// Once an old owner is gone, what it had can fit again and make the new generation the spare one.
-		if approved.Action == Replace && c.PhysicalName == approved.PhysicalName && c.PhysicalName != "" {
-			return true
-		}
+		// What the plan made may have failed, or be spare because an old generation fits
+		// again. The name alone does not show that, since generations can share one.
+		r := o.retiree()
+		return same || makes && r != nil && r.Surplus && c.PhysicalName != "" && c.PhysicalName == approved.PhysicalName
 	}
-	return c.Action == approved.Action && c.LiveID == approved.LiveID
+	return same
 }
 
-func diffWithin(d provider.Diff, approved []provider.Diff) bool {
-	return d.Kind == provider.Bookkeeping || slices.ContainsFunc(approved, func(a provider.Diff) bool {
-		return a.Field == d.Field && (a.To == d.To || a.Kind == provider.Unknown || a.Kind == provider.Chosen)
+func (o *object) displacesOnlySurplus() bool {
+	return !slices.ContainsFunc(o.binding.lineage[o.Key].Retiring, func(r *graph.Retiree) bool { return !r.Surplus })
+}
+
+// diffsWithin compares new values only: a stopped run can leave a field at a value in between.
+func diffsWithin(diffs, approved []provider.Diff) bool {
+	type setting struct{ field, to string }
+	values, open := map[setting]bool{}, map[string]bool{}
+	for _, a := range approved {
+		values[setting{a.Field, a.To}] = true
+		if a.Kind == provider.Unknown || a.Kind == provider.Chosen {
+			open[a.Field] = true
+		}
+	}
+	return !slices.ContainsFunc(diffs, func(d provider.Diff) bool {
+		return d.Kind != provider.Bookkeeping && !open[d.Field] && !values[setting{d.Field, d.To}]
 	})
+}
+
+// notNamed returns the hazards that reach an object, host or path that no approved one of their kind does.
+func notNamed(hazards, approved []Hazard) []Hazard {
+	named := map[Allowance][]Hazard{}
+	for _, a := range approved {
+		for _, id := range a.Objects {
+			named[Allowance{a.Kind, id}] = append(named[Allowance{a.Kind, id}], a)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(hazards), func(h Hazard) bool {
+		covers := func(a Hazard) bool { return reachWithin(h.Hosts, a.Hosts) && reachWithin(h.Paths, a.Paths) }
+		// Each deletion is approved by itself, and their share of the stack shifts as a run goes on.
+		return h.Kind == MassDelete || !slices.ContainsFunc(h.Objects, func(id ObjectID) bool {
+			return !slices.ContainsFunc(named[Allowance{h.Kind, id}], covers) && !slices.ContainsFunc(named[Allowance{h.Kind, address(id)}], covers)
+		})
+	})
+}
+
+// reachWithin compares hosts or paths, where none means all.
+func reachWithin(reach, approved []string) bool {
+	return len(approved) == 0 || len(reach) > 0 && !slices.ContainsFunc(reach, func(s string) bool { return !slices.Contains(approved, s) })
 }

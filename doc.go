@@ -19,7 +19,8 @@
 //   - [*StalePlanError]: what remains to do is no longer what was approved
 //
 // A run that is unfinished but has not failed returns an error that matches
-// [ErrPending]. The cloud's own error is reachable from that of a failed run.
+// [ErrPending]. The cloud's own error is reachable from that of a failed run,
+// unless it shows a secret. A provider's panic is an [*executor.PanicError].
 //
 // # Telemetry
 //

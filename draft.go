@@ -2,10 +2,9 @@ package interlock
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"sync"
+	"slices"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/telemetry"
@@ -69,34 +68,8 @@ func (s *Stack) draw(ctx context.Context, goal request, specs []provider.Spec) (
 	return d, nil
 }
 
-func (d *draft) observe(ctx context.Context) error {
-	var group sync.WaitGroup
-	errs := make([]error, len(d.bound))
-	for i, b := range d.bound {
-		group.Go(func() {
-			snapshot, err := b.provider.Observe(ctx, d.config.Name, b.spec)
-			if err == nil && (snapshot == nil || snapshot.Objects == nil) {
-				err = errors.New("the provider returned no snapshot, or one without Objects")
-			}
-			b.snapshot, errs[i] = snapshot, b.explain("reading what exists", err)
-		})
-	}
-	group.Wait()
-	return errors.Join(errs...)
-}
-
-// explain says which provider an error is from. Problems stay values.
-func (b *binding) explain(doing string, err error) error {
-	if problems, ok := errors.AsType[provider.Problems](err); ok {
-		return b.attribute(problems)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %s: %w", b.name, doing, err)
-	}
-	return nil
-}
-
 func (d *draft) match() error {
+	var problems provider.Problems
 	for _, b := range d.bound {
 		declared := make([]graph.Declared, len(b.declarations))
 		for i := range b.declarations {
@@ -116,12 +89,10 @@ func (d *draft) match() error {
 		for _, l := range b.lineages {
 			b.lineage[l.Key] = l
 		}
-		if err := b.attribute(b.checkAdoptions()).Err(); err != nil {
-			return err
-		}
+		problems = append(problems, b.attribute(b.checkAdoptions())...)
 	}
 	d.indexOutputs()
-	return nil
+	return problems.Err()
 }
 
 // checkAdoptions refuses to adopt an object only to replace it: it is not ours to delete yet.
@@ -151,7 +122,7 @@ func (d *draft) describe() error {
 		if d.goal.Mode == ModeRelease {
 			describe = b.describeRelease
 		}
-		description, err := describe(planning{d, b})
+		description, err := describeSafely(describe, planning{d, b})
 		if err != nil {
 			return b.explain("planning", err)
 		}
@@ -219,18 +190,22 @@ func (d *draft) checkRefusals() error {
 
 // protected goes by the Spec while the object is declared, and else by what was last applied.
 func (o *object) protected() (why string, protected bool) {
-	l := o.binding.lineage[o.Key]
-	if o.Role != provider.Retiring || o.taken == 0 || l == nil {
+	r := o.retiree()
+	if o.Role != provider.Retiring || o.taken == 0 || r == nil || r.Surplus {
 		return "", false
 	}
-	for _, r := range l.Retiring {
-		if r.ID != o.LiveID || r.Surplus {
-			continue
-		}
-		if declaration := o.binding.declared[o.Key]; declaration != nil {
-			return r.Why, declaration.Protect
-		}
-		return r.Why, o.binding.live[r.ID].Protected
+	if declaration := o.binding.declared[o.Key]; declaration != nil {
+		return r.Why, declaration.Protect
 	}
-	return "", false
+	return r.Why, o.binding.live[r.ID].Protected
+}
+
+// retiree is nil unless the object is a generation that is not wanted.
+func (o *object) retiree() *graph.Retiree {
+	if l := o.binding.lineage[o.Key]; l != nil {
+		if at := slices.IndexFunc(l.Retiring, func(r *graph.Retiree) bool { return r.ID == o.LiveID }); at >= 0 {
+			return l.Retiring[at]
+		}
+	}
+	return nil
 }

@@ -67,7 +67,7 @@ func (d *draft) result(ctx context.Context, steps []StepResult, outputs *outputS
 		step := &steps[i]
 		step.Status, step.Err, step.UndoErr = d.secrets.redact(step.Status), d.secrets.redactError(step.Err), d.secrets.redactError(step.UndoErr)
 		for _, m := range d.order.Steps[i].Moves {
-			if o := d.byID[m.Object]; step.Outcome == executor.Done && o.Role == provider.Retiring && m.State == len(o.path)-1 {
+			if o := d.byID[m.Object]; step.Outcome == executor.Done && !step.Undone && o.Role == provider.Retiring && m.State == len(o.path)-1 {
 				delete(outputs.byObject, o.ID)
 			}
 		}
@@ -81,7 +81,7 @@ func (d *draft) result(ctx context.Context, steps []StepResult, outputs *outputS
 	return &Result{Status: status, Steps: steps, Outputs: outputs.byObject}, err
 }
 
-// judge sums the steps up. A failed run's error never matches ErrPending.
+// judge sums the steps up.
 func judge(ctx context.Context, steps []StepResult) (Status, error) {
 	var failed, pending []error
 	left := 0
@@ -102,7 +102,7 @@ func judge(ctx context.Context, steps []StepResult) (Status, error) {
 	progress := fmt.Sprintf("%d of %s left", left, plural(len(steps), "step"))
 	switch {
 	case len(failed) > 0:
-		return Failed, errors.Join(slices.Concat([]error{fmt.Errorf("failed, with %s", progress)}, failed, pending)...)
+		return Failed, failure(errors.Join(slices.Concat([]error{fmt.Errorf("failed, with %s", progress)}, failed, pending)...))
 	case left > 0:
 		summary := fmt.Errorf("%w, with %s; apply again to carry on", ErrPending, progress)
 		return Pending, errors.Join(slices.Concat([]error{summary}, pending, []error{ctx.Err()})...)
@@ -116,3 +116,17 @@ func waitingFor(step StepResult) string {
 	}
 	return step.Err.Error()
 }
+
+// failure is the error of a failed run. It never matches ErrPending, whatever a provider wrapped.
+func failure(err error) error {
+	if errors.Is(err, ErrPending) {
+		return notPending{err}
+	}
+	return err
+}
+
+type notPending struct{ err error }
+
+func (e notPending) Error() string        { return e.err.Error() }
+func (e notPending) Is(target error) bool { return target != ErrPending && errors.Is(e.err, target) }
+func (e notPending) As(target any) bool   { return errors.As(e.err, target) }

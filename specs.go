@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -83,6 +84,7 @@ func (s *Stack) bind(specs []provider.Spec) (bindings, error) {
 }
 
 func (b *binding) attribute(problems provider.Problems) provider.Problems {
+	problems = slices.Clone(problems)
 	for i := range problems {
 		problems[i].Provider = b.name
 	}
@@ -100,9 +102,14 @@ func (b *binding) load(path string, spec provider.Spec) (problems provider.Probl
 	// The caller's own value is validated, since JSON would mend text that is not UTF-8.
 	b.declarations, problems = spec.Declare()
 	b.declared = make(map[graph.Key]*provider.Declaration, len(b.declarations))
+	var ambiguous provider.Problems
 	for i := range b.declarations {
-		b.declared[b.declarations[i].Key] = &b.declarations[i]
+		d := &b.declarations[i]
+		if b.declared[d.Key] = d; len(problems) == 0 && strings.Contains(d.Name, "@") {
+			ambiguous.Add(b.pathOf(d.Key), fmt.Sprintf(`the name %q has "@", which in an ID starts the suffix of a generation`, d.Name), "choose a name without it")
+		}
 	}
+	problems = append(problems, ambiguous...)
 	var err error
 	if b.encoded, err = json.Marshal(spec); err == nil {
 		b.spec, err = decodeSpec(b.provider, b.encoded)

@@ -68,6 +68,9 @@ func New(config Config) (*Stack, error) {
 		case seen[p.Name()]:
 			problems.Add(path, fmt.Sprintf("two providers are named %q", p.Name()), "give each its own name in its options")
 		}
+		if spec := p.NewSpec(); isNil(spec) || reflect.TypeOf(spec).Kind() != reflect.Pointer {
+			problems.Add(path, fmt.Sprintf("the provider's NewSpec returns %#v", spec), "make it return a pointer to an empty Spec")
+		}
 		seen[p.Name()] = true
 	}
 	if config.MassDeletePercent < 0 || config.MassDeletePercent > 100 {

@@ -32,10 +32,18 @@ func (d *draft) summarise() error {
 			return err
 		}
 		d.plan.Steps = append(d.plan.Steps, public)
-		d.plan.Hazards = append(d.plan.Hazards, step.Hazards...)
+		for _, hazard := range step.Hazards {
+			// Allowances and approval go by object, so every hazard has one.
+			if len(hazard.Objects) == 0 {
+				hazard.Objects = public.Objects
+			}
+			d.plan.Hazards = append(d.plan.Hazards, hazard)
+		}
 	}
 	d.noteMassDelete()
-	return d.skipWaits()
+	err := d.skipWaits()
+	d.secrets.redactPlan(d.plan)
+	return err
 }
 
 // changeOf is false for an object that stays as it is, or is only waited for.
@@ -47,7 +55,6 @@ func (d *draft) changeOf(o *object) (Change, bool) {
 			if change.Action == Replace && diff.From == "" {
 				diff.From = o.formerValue(diff)
 			}
-			diff.From, diff.To = d.secrets.redact(diff.From), d.secrets.redact(diff.To)
 			change.Diffs = append(change.Diffs, diff)
 		}
 	}

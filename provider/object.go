@@ -44,7 +44,8 @@ type Object struct {
 type Step struct {
 	graph.State
 	// Diffs lists what the step changes. It is what the caller approves, so a step
-	// that writes to a live, wanted object must list all that it writes.
+	// of a wanted object must list all that it writes. A run that finishes a half-made
+	// object may set only the fields and values that its creation listed.
 	Diffs []Diff
 	// Run makes the change. Of the steps in a batch, only the first Run that is set is called.
 	Run Run
@@ -56,7 +57,8 @@ type Step struct {
 	Deadline time.Duration
 	// Estimate is the usual duration. Longer chains of steps start first.
 	Estimate time.Duration
-	Locks    []Lock
+	// Locks are held while the step runs. A batch holds those of all its steps.
+	Locks []Lock
 	// Refusal, if set, stops any plan that includes the step.
 	Refusal *Problem
 }

@@ -27,7 +27,7 @@ type Spec interface {
 	Declare() ([]Declaration, Problems)
 }
 
-// Declaration is one wanted object.
+// Declaration is one wanted object. Its name must not contain "@".
 type Declaration struct {
 	graph.Declared
 	// Path is where the Spec declares it: "LoadBalancers[0]".
@@ -44,7 +44,7 @@ type Declaration struct {
 // Snapshot is what a provider found.
 type Snapshot struct {
 	// Scope names the place, such as an account and region. A plan applies only
-	// where it was made.
+	// where it was made, and a stack refuses two providers of one type in one place.
 	Scope string
 	Live  []Live
 	// Taken lists the physical names of objects that the stack does not own.

@@ -3,6 +3,7 @@ package provider
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
@@ -87,7 +88,13 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.DisallowUnknownFields()
-	return decoder.Decode(&v.ref)
+	if err := decoder.Decode(&v.ref); err != nil {
+		return err
+	}
+	if v.ref == (Ref{}) {
+		return errors.New("the reference is empty; give its provider, kind, name and output")
+	}
+	return nil
 }
 
 // Resolved is a value as far as it is known when planning.

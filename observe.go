@@ -1,0 +1,102 @@
+package interlock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"runtime/debug"
+	"slices"
+	"sync"
+
+	"github.com/interlock/interlock/executor"
+	"github.com/interlock/interlock/provider"
+)
+
+// observe reads all providers at once. If any fails, there is no plan.
+func (d *draft) observe(ctx context.Context) error {
+	var group sync.WaitGroup
+	errs := make([]error, len(d.bound))
+	for i, b := range d.bound {
+		group.Go(func() {
+			contain(&errs[i], func() (err error) {
+				b.snapshot, err = b.provider.Observe(ctx, d.config.Name, b.spec)
+				if err == nil && (b.snapshot == nil || b.snapshot.Objects == nil) {
+					return errors.New("the provider returned no snapshot, or one without Objects")
+				}
+				return err
+			})
+		})
+	}
+	group.Wait()
+	var problems provider.Problems
+	var others []error
+	for i, b := range d.bound {
+		err := b.explain("reading what exists", errs[i])
+		if found, ok := errors.AsType[provider.Problems](err); ok {
+			problems = append(problems, found...)
+		} else if err != nil {
+			others = append(others, err)
+		}
+	}
+	if len(others) > 0 {
+		return errors.Join(append(others, problems.Err())...)
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	return d.checkScopes()
+}
+
+// checkScopes refuses providers that see the same objects: each would take the
+// other's for undeclared, and delete them.
+func (d *draft) checkScopes() error {
+	var problems provider.Problems
+	for i, b := range d.bound {
+		first := slices.IndexFunc(d.bound[:i], func(other *binding) bool {
+			return other.snapshot.Scope == b.snapshot.Scope && reflect.TypeOf(other.provider) == reflect.TypeOf(b.provider)
+		})
+		if first >= 0 && b.snapshot.Scope != "" {
+			problems.Add(fmt.Sprintf("Config.Providers[%d]", i),
+				fmt.Sprintf("providers %q and %q both manage %s, so each would delete the other's objects", d.bound[first].name, b.name, b.snapshot.Scope),
+				"point one of them somewhere else, or merge their Specs and keep one")
+		}
+	}
+	return problems.Err()
+}
+
+// explain says which provider an error is from. Problems stay values.
+func (b *binding) explain(doing string, err error) error {
+	if problems, ok := errors.AsType[provider.Problems](err); ok && len(problems) > 0 {
+		return b.attribute(problems)
+	} else if ok {
+		err = errors.New("the provider returned an empty list of problems as an error")
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", b.name, doing, err)
+	}
+	return nil
+}
+
+func describeSafely(describe func(provider.Planning) (*provider.Description, error), p provider.Planning) (description *provider.Description, err error) {
+	contain(&err, func() (err error) {
+		if description, err = describe(p); err == nil && description == nil {
+			return errors.New("the provider returned no description")
+		}
+		return err
+	})
+	return description, err
+}
+
+// contain stores the error of a provider's code. A panic becomes one, so that it is
+// redacted and reaches the caller. The pointer is set even if f ends its goroutine.
+func contain(err *error, f func() error) {
+	returned := false
+	defer func() {
+		if !returned {
+			*err = &executor.PanicError{Value: recover(), Stack: debug.Stack()}
+		}
+	}()
+	*err = f()
+	returned = true
+}
