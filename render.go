@@ -49,9 +49,7 @@ func (p *Plan) String() string {
 	if len(p.Changes) > 0 {
 		out.heading("Changes")
 	}
-	for _, change := range p.Changes {
-		change.render(&out)
-	}
+	p.renderChanges(&out)
 	p.renderSteps(&out)
 	if len(p.Held) > 0 {
 		out.heading("Held")
@@ -92,6 +90,23 @@ func plural(n int, noun string) string {
 	return fmt.Sprintf("%d %s", n, noun)
 }
 
+// renderChanges gives the cause of a replacement once, with the successor.
+func (p *Plan) renderChanges(out *lines) {
+	causes := map[ObjectID]string{}
+	for _, change := range p.Changes {
+		if change.Action == Replace {
+			causes[change.Object] = change.Why
+		}
+	}
+	for _, change := range p.Changes {
+		if change.Action != Replace && change.Why == causes[address(change.Object)] {
+			change.Why = ""
+		}
+		change.render(out)
+	}
+}
+
+// render leaves a provider's bookkeeping out, unless that is all there is to the change.
 func (c Change) render(out *lines) {
 	sign := "·"
 	if at := slices.IndexFunc(actionSigns, func(a actionSign) bool { return a.action == c.Action }); at >= 0 {
@@ -105,8 +120,11 @@ func (c Change) render(out *lines) {
 	if c.Why != "" && c.Action != Delete {
 		out.add(6, c.Why)
 	}
+	routine := c.routine()
 	for _, diff := range c.Diffs {
-		out.add(6, describeDiff(diff, c.LiveID == ""))
+		if routine || diff.Kind != provider.Bookkeeping {
+			out.add(6, describeDiff(diff, c.LiveID == ""))
+		}
 	}
 }
 
