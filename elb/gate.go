@@ -31,7 +31,7 @@ func (p *planner) gateRules(l *listener) {
 			r.awaitHeirs()
 		}
 		if r.spec != nil {
-			r.noteShadowed()
+			p.checkNeighbours(r)
 		}
 	}
 }
@@ -87,20 +87,27 @@ func (r *rule) awaitHeirs() {
 	}
 }
 
-// noteShadowed names each other owner's rule that this one takes requests from.
-func (r *rule) noteShadowed() {
-	for _, other := range r.listener.rules {
-		if other.Role != provider.Foreign || other.to <= r.to || !r.now.overlaps(other.now.match) {
+// checkNeighbours compares a rule with the other owners' rules that match the same requests.
+// Coming above one takes its requests. Sinking below one gives ours away, which only
+// an explicit priority may ask for.
+func (p *planner) checkNeighbours(r *rule) {
+	l := r.listener
+	for _, other := range l.rules {
+		if other.Role != provider.Foreign || !r.now.overlaps(other.now.match) {
 			continue
 		}
-		already := slices.ContainsFunc(r.listener.rules, func(twin *rule) bool {
-			return twin.Key == r.Key && twin.live != nil && twin.from < other.from && twin.was.equal(r.now.match)
+		wasAbove := slices.ContainsFunc(l.rules, func(twin *rule) bool {
+			return twin.Key == r.Key && twin.live != nil && twin.from < other.from && twin.was.overlaps(other.now.match)
 		})
-		if !already {
+		unchanged := slices.ContainsFunc(l.rules, func(twin *rule) bool { return twin.Key == r.Key && twin.live != nil && twin.was.equal(r.now.match) })
+		neighbour := fmt.Sprintf("%s at priority %d, which belongs to %s", other.arn, other.from, other.live.tags.owner())
+		switch above := r.to < other.to; {
+		case above && (!wasAbove || !unchanged):
 			r.entry.hazards = append(r.entry.hazards, graph.Hazard{
-				Kind: graph.Takeover, Objects: []graph.ID{r.ID}, Hosts: r.now.hosts, Paths: r.now.paths,
-				Reason: fmt.Sprintf("it takes requests from %s at priority %d, which belongs to %s", other.arn, other.from, other.live.tags.owner()),
+				Kind: graph.Takeover, Objects: []graph.ID{r.ID}, Hosts: r.now.hosts, Paths: r.now.paths, Reason: "it takes requests from " + neighbour,
 			})
+		case !above && wasAbove && !l.spec.numbered():
+			p.problems.Add(string(r.ID), "its new place would lose requests to "+neighbour, "give the listener's rules explicit priorities")
 		}
 	}
 }

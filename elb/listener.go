@@ -176,7 +176,8 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 		return [][]provider.Step{{create, update}}
 	}
 
-	path := p.retagStep(l.arn, l.live.tags, tags, live)
+	retag := p.retagStep(l.arn, l.live.tags, tags, live)
+	path := slices.Concat(retag, p.renumberAll(l, live))
 	if update.Diffs = append(settings, textDiff("Default", l.was.String(), l.now.String())...); len(update.Diffs) == 0 {
 		return [][]provider.Step{path}
 	}
@@ -186,12 +187,12 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 			Reason: "its protocol and its rules cannot change in one write, so for a moment one protocol meets the other's rules; apply them apart to avoid that",
 		})
 	}
-	paths := [][]provider.Step{append(slices.Clone(path), update)}
+	paths := [][]provider.Step{append(path, update)}
 	if blocksReplacement(l.was) {
 		pause := pauseStep(l.ID, match{}, standing, func(ctx context.Context, _ provider.Env) error {
 			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: outOfService.wire()})
 		})
-		paths = append(paths, append(path, pause, update))
+		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}))
 	}
 	return paths
 }

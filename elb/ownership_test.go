@@ -134,6 +134,17 @@ func TestShadowingAnotherOwnersRuleIsATakeover(t *testing.T) {
 	})
 }
 
+func TestARuleDoesNotSinkBelowAnotherOwnersUnasked(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		a, b, c := path("a", "/a/*", page("a")), path("b", "/b/*", page("b")), path("c", "/c/*", page("c"))
+		l.apply(web(notFound, a, b, c))
+		l.must(strangersRule(l.cloud, 350, "/a/x", teapot))
+		l.world.Settle()
+		l.refuses(web(notFound, b, c, a), "elb/rule/web:80/a: its new place would lose requests to", "explicit priorities")
+		l.apply(web(notFound, at(200, b), at(300, c), at(310, a)))
+	})
+}
+
 func TestTwoStacksShareAnAccount(t *testing.T) {
 	run(t, scenario.Scenario{Before: shop(), After: edit(shop(), public), NoStops: true, Setup: func(env *scenario.Env) error {
 		_, err := env.Apply(context.Background(), scenario.StackName+"admin", shop())

@@ -120,6 +120,11 @@ func (p *planner) park(r *rule) bool {
 // moves rules past each other that match their requests. Until then each waits below
 // all that will be above it.
 func (p *planner) placeEarly(l *listener) bool {
+	for _, r := range l.rules {
+		r.flipped = r.live != nil && slices.ContainsFunc(l.rules, func(other *rule) bool {
+			return other.live != nil && (r.from < other.from) != (r.to < other.to) && r.overlaps(other)
+		})
+	}
 	ordered := slices.SortedFunc(slices.Values(l.rules), bottomUp)
 	for _, r := range ordered {
 		r.early = r.fresh() && slices.ContainsFunc(l.rules, func(other *rule) bool {

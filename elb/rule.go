@@ -83,47 +83,6 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	return paths
 }
 
-func (r *rule) priorityDiff(from string) provider.Diff {
-	diff := provider.Diff{Field: "Priority", From: from, To: strconv.Itoa(r.to)}
-	if !r.listener.spec.numbered() {
-		diff.Kind = provider.Chosen
-	}
-	return diff
-}
-
-// renumber is a rule's share of the one call that moves all of its listener's priorities.
-// AWS judges that call by its result, so it can swap and rotate.
-func (p *planner) renumber(r *rule, doing graph.Facts) []provider.Step {
-	if !r.moves() {
-		return nil
-	}
-	l := r.listener
-	step := provider.Step{State: graph.State{Name: "renumber", Facts: merge(p.place(r, r.to), doing), Batch: "renumber " + string(l.ID)}}
-	if r.spec != nil && r.live != nil {
-		step.Diffs = []provider.Diff{r.priorityDiff(strconv.Itoa(r.from))}
-	}
-	if r != l.rules[slices.IndexFunc(l.rules, (*rule).moves)] {
-		return []provider.Step{step}
-	}
-	step.After = l.after("create", "must be there when rules pass each other", bottomUp, func(other *rule) bool { return other.early })
-	for _, other := range l.rules {
-		// For a rule that stays as it is, moving is what gives it requests.
-		if other.spec != nil && other.live != nil && !other.edited() {
-			step.Facts, step.Hazards = merge(step.Facts, other.entry.facts), append(step.Hazards, other.entry.hazards...)
-		}
-	}
-	step.Run = func(ctx context.Context, _ provider.Env) error {
-		var pairs []types.RulePriorityPair
-		for _, other := range l.rules {
-			if other.moves() {
-				pairs = append(pairs, types.RulePriorityPair{RuleArn: &other.arn, Priority: new(int32(other.to))})
-			}
-		}
-		return send(ctx, p.client, p.client.elb.SetRulePriorities, &elbv2.SetRulePrioritiesInput{RulePriorities: pairs})
-	}
-	return []provider.Step{step}
-}
-
 func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tagSet) provider.Step {
 	c := p.client
 	run := func(ctx context.Context, _ provider.Env) error {
@@ -149,7 +108,7 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 		return err
 	}
 	facts := merge(p.place(r, r.from), p.actionFacts(r.now.action, r.listener.balancer), r.entry.facts)
-	diffs := slices.Concat(match{}.diffs(r.now.match), textDiff("Action", "", r.now.action.String()), []provider.Diff{r.priorityDiff("")}, tags.callerDiffs())
+	diffs := slices.Concat(match{}.diffs(r.now.match), textDiff("Action", "", r.now.action.String()), r.priorityDiff(), tags.callerDiffs())
 	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
 }
 

@@ -62,7 +62,19 @@ func TestReversingTheRulesTakesOneCall(t *testing.T) {
 	rules := []elb.Rule{path("a", "/a/b/*", page("a")), path("b", "/a/*", page("b")), path("c", "/*", page("c"))}
 	reversed := slices.Clone(rules)
 	slices.Reverse(reversed)
-	run(t, scenario.Scenario{Before: web(notFound, rules...), After: web(notFound, reversed...), Check: wantWrites("SetRulePriorities")})
+	run(t, scenario.Scenario{Before: web(notFound, rules...), After: web(notFound, reversed...), Check: func(t *testing.T, o *scenario.Outcome) {
+		wantWrites("SetRulePriorities")(t, o)
+		wantText(t, o.Plan, "Order of rules: a, b, c → c, b, a")
+	}})
+}
+
+// A stop leaves the new rule waiting below the others, and the run that resumes moves other rules than the first would have.
+func TestAReorderWithANewRuleAndAnEditResumes(t *testing.T) {
+	rule := func(name, pattern string) elb.Rule { return path(name, pattern, page(name)) }
+	run(t, scenario.Scenario{
+		Before: web(notFound, rule("a", "/a/*"), rule("b", "/a/b/*"), rule("all", "/*"), rule("js", "*.js")),
+		After:  web(notFound, rule("js", "*.js"), rule("new", "/a/b/c*"), rule("a", "/a/*"), rule("b", "/a/b/*"), path("all", "/*", page("edited"))),
+	})
 }
 
 func TestNoOrderOfValuesIsAChange(t *testing.T) {

@@ -66,19 +66,13 @@ func (p *planner) planRules(l *listener) {
 	if l.spec == nil {
 		return
 	}
-	for {
-		if !p.number(l) {
-			return
-		}
-		l.findFlips()
+	for p.number(l) && p.placeEarly(l) {
 		at := slices.IndexFunc(l.rules, func(r *rule) bool { return r.edited() && !l.editable(r) })
 		if at < 0 {
-			break
+			p.gateRules(l)
+			return
 		}
 		p.rebuild(l, l.rules[at])
-	}
-	if p.placeEarly(l) {
-		p.gateRules(l)
 	}
 }
 
@@ -158,20 +152,20 @@ func (p *planner) retiringRule(live *liveRule) provider.Object {
 	return p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: why})
 }
 
-func (l *listener) findFlips() {
-	for _, r := range l.rules {
-		r.flipped = r.live != nil && slices.ContainsFunc(l.rules, func(other *rule) bool {
-			return other.live != nil && (r.from < other.from) != (r.to < other.to) && r.overlaps(other)
-		})
-	}
+func (l *listener) hasEarly() bool {
+	return slices.ContainsFunc(l.rules, func(r *rule) bool { return r.early })
 }
 
 // editable reports whether one write can change the rule. A new action is safe while
 // the rule keeps its place. New conditions take requests from some rules and give
 // requests to others, so none of those may be changing.
 func (l *listener) editable(r *rule) bool {
-	if r.flipped || !r.rematched() {
-		return !r.flipped
+	// A run that resumes finds the early rules in place, and may have to move any rule past them.
+	if r.flipped || l.hasEarly() && slices.ContainsFunc(l.rules, r.overlaps) {
+		return false
+	}
+	if !r.rematched() {
+		return true
 	}
 	return l.was.equal(l.now) && !slices.ContainsFunc(l.rules, func(other *rule) bool { return other.changes() && r.overlaps(other) })
 }
@@ -186,56 +180,4 @@ func (p *planner) rebuild(l *listener, r *rule) {
 	}
 	r.live, r.arn, r.LiveID, r.Why, r.was = nil, "", "", old.Why, r.now
 	l.rules = append(l.rules, old)
-}
-
-// after orders a step after one step of each rule that passes the test. Rules of one
-// kind are in a chain among those that they overlap, so one that overlaps a nearer one is left out.
-func (l *listener) after(state, reason string, nearestFirst func(a, b *rule) int, test func(*rule) bool) (orders []graph.Order) {
-	var implied []*rule
-	for _, r := range slices.SortedFunc(slices.Values(l.rules), nearestFirst) {
-		if !test(r) {
-			continue
-		}
-		if state == "update" || !slices.ContainsFunc(implied, r.overlaps) {
-			orders = append(orders, graph.Order{Object: r.ID, State: state, Reason: string(r.ID) + " " + reason})
-		}
-		implied = append(implied, r)
-	}
-	return orders
-}
-
-func bottomUp(a, b *rule) int { return b.to - a.to }
-func topDown(a, b *rule) int  { return a.to - b.to }
-
-func (l *listener) afterNewRules() []graph.Order {
-	return l.after("create", "must catch its requests before the default changes", bottomUp, (*rule).fresh)
-}
-
-func (l *listener) afterRenumbering() []graph.Order {
-	at := slices.IndexFunc(l.rules, (*rule).moves)
-	if at < 0 {
-		return nil
-	}
-	return []graph.Order{{Object: l.rules[at].ID, State: "renumber", Reason: "the priorities of " + string(l.ID) + " move first"}}
-}
-
-// orders lists what a rule's create, update or delete comes after.
-func (r *rule) orders() (orders []graph.Order) {
-	l := r.listener
-	if !r.early {
-		orders = l.afterRenumbering()
-	}
-	if !r.doomed() {
-		return append(orders, l.after("create", "is above it and matches some of the same requests", bottomUp, func(other *rule) bool {
-			return other.fresh() && other.to < r.to && r.overlaps(other)
-		})...)
-	}
-	if !l.was.equal(l.now) {
-		orders = append(orders, graph.Order{Object: l.ID, State: "update", Reason: "its requests may fall to the default, which changes"})
-	}
-	below := func(other *rule) bool { return other.to > r.to && r.overlaps(other) }
-	return slices.Concat(orders,
-		l.after("create", "takes over some of its requests", bottomUp, func(other *rule) bool { return other.fresh() && r.overlaps(other) }),
-		l.after("update", "takes over some of its requests", topDown, func(other *rule) bool { return other.edited() && below(other) }),
-		l.after("delete", "is below it, and would get some of its requests", topDown, func(other *rule) bool { return other.doomed() && below(other) }))
 }
