@@ -160,7 +160,17 @@ func (p *Plan) renderSteps(out *lines) {
 		}
 		out.add(2, title)
 		for _, order := range step.After {
-			out.add(width+6, fmt.Sprintf("after %d: %s", number[order.Step], order.Reason))
+			out.add(width+6, fmt.Sprintf("after %d: %s", number[order.Step], step.shorten(order.Reason)))
 		}
 	}
+}
+
+// shorten says "it" where a reason begins with the object that the step's line has just named.
+func (s Step) shorten(reason string) string {
+	if len(s.Objects) == 1 {
+		if rest, ok := strings.CutPrefix(reason, string(s.Objects[0])+" "); ok {
+			return "it " + rest
+		}
+	}
+	return reason
 }

@@ -99,7 +99,7 @@ func TestTrafficShiftsOnlyToAHealthyGroup(t *testing.T) {
 func TestANewGroupIsAttachedWithoutTrafficAndThenAwaited(t *testing.T) {
 	first := path("one", "/one/*", elb.Forward("one"))
 	run(t, scenario.Scenario{Before: web(notFound, first), After: web(notFound, first, path("two", "/two/*", elb.Forward("two"))), Check: func(t *testing.T, o *scenario.Outcome) {
-		wantText(t, o.Plan, "create elb/warm-up-rule/two", "elb/rule/web:80/two needs: elb/target-group/two has healthy targets")
+		wantText(t, o.Plan, "create elb/warm-up-rule/two", "it needs: elb/target-group/two has healthy targets")
 	}})
 }
 

@@ -29,7 +29,7 @@ func (l *layout) reason(c cause) string {
 	first, second := string(l.id(c.first)), string(l.id(c.second))
 	switch c.rule {
 	case ownPath:
-		return "it is the previous step of " + first
+		return first + " must first finish its previous step"
 	case lingering:
 		return "what " + first + " needed lingers"
 	case giverFirst:
