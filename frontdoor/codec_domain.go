@@ -1,0 +1,98 @@
+package frontdoor
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+)
+
+// errServiceOwned is for a secret that is not a customer's certificate. Azure refuses writes
+// to those of its managed certificates.
+var errServiceOwned = errors.New("the secret is not a customer certificate")
+
+var hostToName = strings.NewReplacer(".", "-", "*", "wildcard")
+
+// name returns the declared name, or the one that follows from the host.
+func (d Domain) name() string {
+	if d.Name != "" {
+		return d.Name
+	}
+	return hostToName.Replace(strings.ToLower(d.Host))
+}
+
+// resolveDomains turns names and hosts into the lower-case names of the domains that stay.
+func (p *Profile) resolveDomains(listed []string, all bool) []string {
+	wanted := map[string]bool{}
+	for _, text := range listed {
+		wanted[strings.ToLower(text)] = true
+	}
+	var names []string
+	for _, d := range p.Domains {
+		if name := strings.ToLower(d.name()); d.Adoption != AdoptAndDelete && (all || wanted[name] || wanted[strings.ToLower(d.Host)]) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (d Domain) normal() Domain {
+	return Domain{Host: strings.ToLower(d.Host), Secret: strings.ToLower(d.Secret), AllowTLS10: d.AllowTLS10, DNSZoneID: strings.ToLower(d.DNSZoneID)}
+}
+
+func (d Domain) wire(l links) armcdn.AFDDomain {
+	return armcdn.AFDDomain{Properties: &armcdn.AFDDomainProperties{
+		HostName:     new(d.Host),
+		AzureDNSZone: wireReference(d.DNSZoneID),
+		TLSSettings: &armcdn.AFDDomainHTTPSParameters{
+			CertificateType:   enumIf(d.Secret == "", armcdn.AfdCertificateTypeManagedCertificate, armcdn.AfdCertificateTypeCustomerCertificate),
+			MinimumTLSVersion: enumIf(d.AllowTLS10, armcdn.AfdMinimumTLSVersionTLS10, armcdn.AfdMinimumTLSVersionTLS12),
+			Secret:            wireLink(l, secretKind, d.Secret),
+		},
+	}}
+}
+
+func readDomain(document []byte, l links) (Domain, error) {
+	model, err := decodeModel[armcdn.AFDDomain](domainKind, document)
+	if err != nil {
+		return Domain{}, err
+	}
+	p := orZero(model.Properties)
+	tls := orZero(p.TLSSettings)
+	d := Domain{Host: orZero(p.HostName), AllowTLS10: enumIs(tls.MinimumTLSVersion, armcdn.AfdMinimumTLSVersionTLS10), DNSZoneID: readReference(p.AzureDNSZone)}
+	// A managed certificate comes to show a secret too, which is the service's.
+	if enumIs(tls.CertificateType, armcdn.AfdCertificateTypeCustomerCertificate) {
+		d.Secret = readLink(l, secretKind, tls.Secret)
+	}
+	return d.normal(), nil
+}
+
+func (s Secret) normal() Secret {
+	return Secret{KeyVaultSecretID: strings.ToLower(s.KeyVaultSecretID), Version: strings.ToLower(s.Version)}
+}
+
+func (s Secret) wire(links) armcdn.Secret {
+	return armcdn.Secret{Properties: &armcdn.SecretProperties{Parameters: &armcdn.CustomerCertificateParameters{
+		Type:             new(armcdn.SecretTypeCustomerCertificate),
+		SecretSource:     wireReference(s.KeyVaultSecretID),
+		SecretVersion:    orNull(s.Version),
+		UseLatestVersion: new(s.Version == ""),
+	}}}
+}
+
+func readSecret(document []byte, _ links) (Secret, error) {
+	model, err := decodeModel[armcdn.Secret](secretKind, document)
+	if err != nil {
+		return Secret{}, err
+	}
+	p, ok := orZero(model.Properties).Parameters.(*armcdn.CustomerCertificateParameters)
+	if !ok {
+		return Secret{}, errServiceOwned
+	}
+	s := Secret{KeyVaultSecretID: readReference(p.SecretSource)}
+	// One that follows the latest version also shows which that is.
+	if !orZero(p.UseLatestVersion) {
+		s.Version = orZero(p.SecretVersion)
+	}
+	return s.normal(), nil
+}

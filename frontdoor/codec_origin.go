@@ -1,0 +1,159 @@
+package frontdoor
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/provider"
+)
+
+const (
+	defaultProbeInterval = Duration(100 * time.Second)
+	defaultLatency       = Duration(50 * time.Millisecond)
+	defaultSamples       = 4
+	defaultSuccesses     = 3
+	defaultOriginWeight  = 1000
+	// serviceOriginWeight is what an origin gets when it is made without one. Older ones read as null.
+	serviceOriginWeight = 50
+)
+
+func (g OriginGroup) normal() OriginGroup {
+	n := OriginGroup{
+		SessionAffinity: g.SessionAffinity,
+		Balancing: Balancing{
+			Samples:   new(orElse(g.Balancing.Samples, defaultSamples)),
+			Successes: new(orElse(g.Balancing.Successes, defaultSuccesses)),
+			Latency:   new(orElse(g.Balancing.Latency, defaultLatency)),
+		},
+	}
+	if p := g.Probe; p != nil {
+		n.Probe = &Probe{Path: cmp.Or(p.Path, "/"), Protocol: cmp.Or(p.Protocol, HTTPS), Get: p.Get, Interval: cmp.Or(p.Interval, defaultProbeInterval)}
+	}
+	if g.RestoreTime != nil {
+		n.RestoreTime = new(*g.RestoreTime)
+	}
+	return n
+}
+
+func (g OriginGroup) wire(links) armcdn.AFDOriginGroup {
+	properties := &armcdn.AFDOriginGroupProperties{
+		HealthProbeSettings:  azcore.NullValue[*armcdn.HealthProbeParameters](),
+		SessionAffinityState: enabledIf(g.SessionAffinity),
+		LoadBalancingSettings: &armcdn.LoadBalancingSettingsParameters{
+			SampleSize:                      new(int32(orZero(g.Balancing.Samples))),
+			SuccessfulSamplesRequired:       new(int32(orZero(g.Balancing.Successes))),
+			AdditionalLatencyInMilliseconds: wireUnits(orZero(g.Balancing.Latency), time.Millisecond),
+		},
+	}
+	if p := g.Probe; p != nil {
+		properties.HealthProbeSettings = &armcdn.HealthProbeParameters{
+			ProbePath:              new(p.Path),
+			ProbeProtocol:          enumIf(p.Protocol == HTTP, armcdn.ProbeProtocolHTTP, armcdn.ProbeProtocolHTTPS),
+			ProbeRequestType:       enumIf(p.Get, armcdn.HealthProbeRequestTypeGET, armcdn.HealthProbeRequestTypeHEAD),
+			ProbeIntervalInSeconds: wireUnits(p.Interval, time.Second),
+		}
+	}
+	if g.RestoreTime != nil {
+		properties.TrafficRestorationTimeToHealedOrNewEndpointsInMinutes = wireUnits(*g.RestoreTime, time.Minute)
+	}
+	return armcdn.AFDOriginGroup{Properties: properties}
+}
+
+func readOriginGroup(document []byte, _ links) (OriginGroup, error) {
+	model, err := decodeModel[armcdn.AFDOriginGroup](groupKind, document)
+	if err != nil {
+		return OriginGroup{}, err
+	}
+	p := orZero(model.Properties)
+	balancing := orZero(p.LoadBalancingSettings)
+	g := OriginGroup{
+		SessionAffinity: enumIs(p.SessionAffinityState, armcdn.EnabledStateEnabled),
+		Balancing: Balancing{
+			Samples:   new(int(orElse(balancing.SampleSize, defaultSamples))),
+			Successes: new(int(orElse(balancing.SuccessfulSamplesRequired, defaultSuccesses))),
+			Latency:   new(readUnits(orZero(balancing.AdditionalLatencyInMilliseconds), time.Millisecond)),
+		},
+	}
+	if probe := orZero(p.HealthProbeSettings); probe != (armcdn.HealthProbeParameters{}) && !enumIs(probe.ProbeProtocol, armcdn.ProbeProtocolNotSet) {
+		g.Probe = &Probe{
+			Path:     orZero(probe.ProbePath),
+			Protocol: enumOf(orZero(probe.ProbeProtocol), HTTP, HTTPS),
+			Get:      enumIs(probe.ProbeRequestType, armcdn.HealthProbeRequestTypeGET),
+			Interval: readUnits(orZero(probe.ProbeIntervalInSeconds), time.Second),
+		}
+	}
+	if minutes := p.TrafficRestorationTimeToHealedOrNewEndpointsInMinutes; minutes != nil {
+		g.RestoreTime = new(readUnits(*minutes, time.Minute))
+	}
+	return g.normal(), nil
+}
+
+func (o Origin) normal() Origin {
+	n := Origin{
+		Host: lowerLiteral(o.Host), HostHeader: lowerLiteral(o.HostHeader),
+		HTTPPort: cmp.Or(o.HTTPPort, 80), HTTPSPort: cmp.Or(o.HTTPSPort, 443),
+		Priority: cmp.Or(o.Priority, 1), Weight: cmp.Or(o.Weight, defaultOriginWeight),
+		SkipCertificateNameCheck: o.SkipCertificateNameCheck, Disabled: o.Disabled,
+	}
+	if link := o.PrivateLink; link != nil {
+		// ARM takes "East US" for "eastus".
+		location := strings.ToLower(strings.ReplaceAll(link.Location, " ", ""))
+		n.PrivateLink = &PrivateLink{TargetID: strings.ToLower(link.TargetID), Location: location, GroupID: link.GroupID, Message: link.Message}
+	}
+	return n
+}
+
+func lowerLiteral(v provider.Value) provider.Value {
+	if _, reference := v.Ref(); reference {
+		return v
+	}
+	return provider.Literal(strings.ToLower(v.String()))
+}
+
+// wire takes an origin whose values are literals.
+func (o Origin) wire(links) armcdn.AFDOrigin {
+	properties := &armcdn.AFDOriginProperties{
+		HostName:                    new(o.Host.String()),
+		OriginHostHeader:            orNull(o.HostHeader.String()),
+		HTTPPort:                    new(int32(o.HTTPPort)),
+		HTTPSPort:                   new(int32(o.HTTPSPort)),
+		Priority:                    new(int32(o.Priority)),
+		Weight:                      new(int32(o.Weight)),
+		EnforceCertificateNameCheck: new(!o.SkipCertificateNameCheck),
+		EnabledState:                enabledIf(!o.Disabled),
+		SharedPrivateLinkResource:   azcore.NullValue[*armcdn.SharedPrivateLinkResourceProperties](),
+	}
+	if link := o.PrivateLink; link != nil {
+		properties.SharedPrivateLinkResource = &armcdn.SharedPrivateLinkResourceProperties{
+			PrivateLink: wireReference(link.TargetID), PrivateLinkLocation: new(link.Location),
+			GroupID: orNull(link.GroupID), RequestMessage: orNull(link.Message),
+		}
+	}
+	return armcdn.AFDOrigin{Properties: properties}
+}
+
+func readOrigin(document []byte, _ links) (Origin, error) {
+	model, err := decodeModel[armcdn.AFDOrigin](originKind, document)
+	if err != nil {
+		return Origin{}, err
+	}
+	p := orZero(model.Properties)
+	o := Origin{
+		Host: Host(orZero(p.HostName)), HostHeader: Host(orZero(p.OriginHostHeader)),
+		HTTPPort: int(orZero(p.HTTPPort)), HTTPSPort: int(orZero(p.HTTPSPort)),
+		Priority: int(orZero(p.Priority)), Weight: int(orElse(p.Weight, serviceOriginWeight)),
+		SkipCertificateNameCheck: !orElse(p.EnforceCertificateNameCheck, true),
+		Disabled:                 enumIs(p.EnabledState, armcdn.EnabledStateDisabled),
+	}
+	if link := orZero(p.SharedPrivateLinkResource); readReference(link.PrivateLink) != "" {
+		o.PrivateLink = &PrivateLink{
+			TargetID: readReference(link.PrivateLink), Location: orZero(link.PrivateLinkLocation),
+			GroupID: orZero(link.GroupID), Message: orZero(link.RequestMessage),
+		}
+	}
+	return o.normal(), nil
+}

@@ -1,0 +1,151 @@
+package frontdoor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+)
+
+const everyPath = "/*"
+
+// normal leaves DefaultDomain open while AllDomains is set. resolveRoute settles both.
+func (r Route) normal() Route {
+	n := Route{
+		Domains: asLowerSet(r.Domains), AllDomains: r.AllDomains, DefaultDomain: r.DefaultDomain,
+		Paths: asSet(r.Paths), HTTP: cmp.Or(r.HTTP, RedirectHTTP),
+		OriginGroup: strings.ToLower(r.OriginGroup), OriginPath: r.OriginPath, Forwarding: cmp.Or(r.Forwarding, HTTPSOnly),
+		Disabled: r.Disabled,
+	}
+	if n.DefaultDomain == "" && !n.AllDomains {
+		n.DefaultDomain = *enumIf(len(n.Domains) == 0, Always, Never)
+	}
+	if len(n.Paths) == 0 {
+		n.Paths = []string{everyPath}
+	}
+	if len(r.RuleSets) > 0 {
+		n.RuleSets = mapList(r.RuleSets, strings.ToLower)
+	}
+	if r.Cache != nil {
+		n.Cache = &Cache{Query: cmp.Or(r.Cache.Query, UseQuery), Compress: asLowerSet(r.Cache.Compress)}
+		if n.Cache.Query != UseQuery && n.Cache.Query != IgnoreQuery {
+			n.Cache.Parameters = asSet(r.Cache.Parameters)
+		}
+	}
+	return n
+}
+
+// resolveRoute returns the normal form in the shape that readRoute gives: Domains holds
+// names, and DefaultDomain is Always or Never.
+func (p *Profile) resolveRoute(r Route) Route {
+	r.Domains, r.AllDomains = p.resolveDomains(r.Domains, r.AllDomains), false
+	return r.normal()
+}
+
+// protocols lists those that the route holds its hosts and paths for.
+func (r Route) protocols() []Protocol {
+	switch r.HTTP {
+	case IgnoreHTTP:
+		return []Protocol{HTTPS}
+	case OnlyHTTP:
+		return []Protocol{HTTP}
+	}
+	return []Protocol{HTTP, HTTPS}
+}
+
+func (r Route) wire(l links) armcdn.Route {
+	return armcdn.Route{Properties: &armcdn.RouteProperties{
+		CustomDomains:       wireHostLinks(l, domainKind, r.Domains),
+		LinkToDefaultDomain: enumIf(r.DefaultDomain == Always, armcdn.LinkToDefaultDomainEnabled, armcdn.LinkToDefaultDomainDisabled),
+		PatternsToMatch:     wireTexts(r.Paths),
+		SupportedProtocols: mapList(r.protocols(), func(p Protocol) *armcdn.AFDEndpointProtocols {
+			return enumIf(p == HTTP, armcdn.AFDEndpointProtocolsHTTP, armcdn.AFDEndpointProtocolsHTTPS)
+		}),
+		HTTPSRedirect:      enumIf(r.HTTP == RedirectHTTP, armcdn.HTTPSRedirectEnabled, armcdn.HTTPSRedirectDisabled),
+		OriginGroup:        wireLink(l, groupKind, r.OriginGroup),
+		OriginPath:         orNull(r.OriginPath),
+		ForwardingProtocol: new(armcdn.ForwardingProtocol(r.Forwarding)),
+		RuleSets:           mapList(r.RuleSets, func(name string) *armcdn.ResourceReference { return wireLink(l, ruleSetKind, name) }),
+		CacheConfiguration: wireRouteCache(r.Cache),
+		EnabledState:       enabledIf(!r.Disabled),
+	}}
+}
+
+func wireRouteCache(c *Cache) *armcdn.AfdRouteCacheConfiguration {
+	if c == nil {
+		return azcore.NullValue[*armcdn.AfdRouteCacheConfiguration]()
+	}
+	// With compression off the types are left out, so that an update keeps any that lie unused.
+	compression := &armcdn.CompressionSettings{IsCompressionEnabled: new(len(c.Compress) > 0)}
+	if len(c.Compress) > 0 {
+		compression.ContentTypesToCompress = wireTexts(c.Compress)
+	}
+	return &armcdn.AfdRouteCacheConfiguration{
+		QueryStringCachingBehavior: new(armcdn.AfdQueryStringCachingBehavior(c.Query)),
+		QueryParameters:            orNull(strings.Join(c.Parameters, ",")),
+		CompressionSettings:        compression,
+	}
+}
+
+func readRoute(document []byte, l links) (Route, error) {
+	model, err := decodeModel[armcdn.Route](routeKind, document)
+	if err != nil {
+		return Route{}, err
+	}
+	p := orZero(model.Properties)
+	r := Route{
+		DefaultDomain: *enumIf(enumIs(p.LinkToDefaultDomain, armcdn.LinkToDefaultDomainEnabled), Always, Never),
+		Paths:         mapList(p.PatternsToMatch, orZero),
+		HTTP:          readPlainHTTP(p),
+		OriginGroup:   readLink(l, groupKind, p.OriginGroup),
+		OriginPath:    orZero(p.OriginPath),
+		Forwarding:    enumOf(orElse(p.ForwardingProtocol, armcdn.ForwardingProtocolMatchRequest), HTTPSOnly, HTTPOnly, MatchRequest),
+		Cache:         readRouteCache(p.CacheConfiguration),
+		Disabled:      enumIs(p.EnabledState, armcdn.EnabledStateDisabled),
+	}
+	for _, domain := range p.CustomDomains {
+		if id := orZero(orZero(domain).ID); id != "" {
+			r.Domains = append(r.Domains, l.label(domainKind, id))
+		}
+	}
+	for _, set := range p.RuleSets {
+		if name := readLink(l, ruleSetKind, set); name != "" {
+			r.RuleSets = append(r.RuleSets, name)
+		}
+	}
+	return r.normal(), nil
+}
+
+// readPlainHTTP ignores the redirect of a route with one protocol, where it does nothing.
+func readPlainHTTP(p armcdn.RouteProperties) PlainHTTP {
+	takes := func(protocol armcdn.AFDEndpointProtocols) bool {
+		return slices.ContainsFunc(p.SupportedProtocols, func(s *armcdn.AFDEndpointProtocols) bool { return enumIs(s, protocol) })
+	}
+	switch plain, secure := takes(armcdn.AFDEndpointProtocolsHTTP), takes(armcdn.AFDEndpointProtocolsHTTPS); {
+	case plain && !secure:
+		return OnlyHTTP
+	case secure && !plain:
+		return IgnoreHTTP
+	case enumIs(p.HTTPSRedirect, armcdn.HTTPSRedirectEnabled):
+		return RedirectHTTP
+	}
+	return ServeHTTP
+}
+
+func readRouteCache(model *armcdn.AfdRouteCacheConfiguration) *Cache {
+	if model == nil {
+		return nil
+	}
+	c := &Cache{Query: enumOf(orZero(model.QueryStringCachingBehavior), UseQuery, IgnoreQuery, IncludeParameters, IgnoreParameters)}
+	for parameter := range strings.SplitSeq(orZero(model.QueryParameters), ",") {
+		if parameter = strings.TrimSpace(parameter); parameter != "" {
+			c.Parameters = append(c.Parameters, parameter)
+		}
+	}
+	if compression := orZero(model.CompressionSettings); orZero(compression.IsCompressionEnabled) {
+		c.Compress = mapList(compression.ContentTypesToCompress, orZero)
+	}
+	return c
+}
