@@ -109,7 +109,7 @@ func (d *draft) within(c, approved Change) bool {
 	case Create:
 		return makes && diffsWithin(c.Diffs, approved.Diffs)
 	case Replace:
-		return (same || makes && o.displacesOnlySurplus()) && diffsWithin(c.Diffs, approved.Diffs)
+		return (same || makes && o.displacesOnlySurplus() || o.rebuilds(approved)) && diffsWithin(c.Diffs, approved.Diffs)
 	case Update, Adopt:
 		unfinished := c.Action == Update && (makes || approved.Action == Adopt && c.LiveID == approved.LiveID)
 		return (same || unfinished) && diffsWithin(c.Diffs, approved.Diffs)
@@ -117,9 +117,17 @@ func (d *draft) within(c, approved Change) bool {
 		// What the plan made may have failed, or be spare because an old generation fits
 		// again. The name alone does not show that, since generations can share one.
 		r := o.retiree()
-		return same || makes && r != nil && r.Surplus && c.PhysicalName != "" && c.PhysicalName == approved.PhysicalName
+		spare := r == nil || r.Surplus
+		return same || spare && (approved.Action == Update && c.LiveID == approved.LiveID || makes && c.PhysicalName != "" && c.PhysicalName == approved.PhysicalName)
 	}
 	return same
+}
+
+// rebuilds reports whether an approved update is now made as a copy, which a provider
+// may choose although the object still fits its declaration.
+func (o *object) rebuilds(approved Change) bool {
+	survivor := o.binding.lineage[o.Key].Survivor
+	return approved.Action == Update && survivor != nil && survivor.ID == approved.LiveID
 }
 
 func (o *object) displacesOnlySurplus() bool {

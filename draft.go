@@ -166,40 +166,6 @@ func (d *draft) arrange() (err error) {
 	return nil
 }
 
-// checkRefusals looks only at the steps in the plan, so that a part can go around them.
-func (d *draft) checkRefusals() error {
-	var problems provider.Problems
-	for _, o := range d.objects {
-		var found provider.Problems
-		for _, step := range o.path[:o.taken] {
-			if step.Refusal != nil {
-				found = append(found, *step.Refusal)
-			}
-		}
-		if why, protected := o.protected(); protected {
-			found.Add(o.binding.pathOf(o.Key), fmt.Sprintf("%s is protected, and would be deleted: %s", o.ID, why),
-				"undo the change, or declare the object without Protect and apply that first")
-		}
-		if o.Role == provider.Foreign && o.taken > 0 {
-			found.Add(string(o.ID), "the provider has steps for an object that the stack does not own", "give it a role")
-		}
-		problems = append(problems, o.binding.attribute(found)...)
-	}
-	return problems.Err()
-}
-
-// protected goes by the Spec while the object is declared, and else by what was last applied.
-func (o *object) protected() (why string, protected bool) {
-	r := o.retiree()
-	if o.Role != provider.Retiring || o.taken == 0 || r == nil || r.Surplus {
-		return "", false
-	}
-	if declaration := o.binding.declared[o.Key]; declaration != nil {
-		return r.Why, declaration.Protect
-	}
-	return r.Why, o.binding.live[r.ID].Protected
-}
-
 // retiree is nil unless the object is a generation that is not wanted.
 func (o *object) retiree() *graph.Retiree {
 	if l := o.binding.lineage[o.Key]; l != nil {

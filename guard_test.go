@@ -98,6 +98,7 @@ func TestProtectRefusesEveryWayToDelete(t *testing.T) {
 		err := l.planError(things(thing{Name: "a", Size: "large"}, child))
 		l.wantProblems(err, "Things[1]")
 		l.wantText(err, "is protected", "because thing a is replaced because Size changed")
+		l.wantProblems(l.planError(things(thing{Name: "a", Size: "large"}, thing{Name: "child", Owner: "a"})), "Things[1]")
 		l.wantProblems(l.planError(things(thing{Name: "a"})), id)
 		_, err = l.stack().PlanDestroy(l.ctx)
 		l.wantProblems(err, id)

@@ -102,7 +102,7 @@ func (d *draft) stepOf(step graph.Step) (Step, error) {
 	var public Step
 	if step.Linger != nil {
 		o := d.byID[step.Linger.Move.Object]
-		public.ID = StepID(fmt.Sprintf("linger %s after %s", step.Linger.For, o.stepID(step.Linger.Move.State)))
+		public.ID = StepID(fmt.Sprintf("linger %s after %s %s", step.Linger.For, o.path[step.Linger.Move.State].Name, o.ID))
 		public.Objects, public.Wait = []ObjectID{o.ID}, true
 	} else {
 		o, lead := d.lead(step)

@@ -81,16 +81,23 @@ type liveGroup struct {
 	types.TargetGroup
 	attributes map[string]string
 	health     targetHealth
-	// serving says that some listener or rule sends it requests, and warming that a warm-up rule names it.
-	serving, warming bool
-	// foreignUsers lists the ARNs of other owners' objects that name it.
-	foreignUsers []string
+	// named says that a listener or rule names it, and serving that one sends it requests.
+	// A warm-up rule counts for warming only.
+	named, serving, warming bool
+	// foreignUsers lists the ARNs of other owners' objects that name it, and
+	// foreignBalancer is set if one of those is a balancer.
+	foreignUsers    []string
+	foreignBalancer bool
 }
+
+// generationOf names a balancer before it has an ARN. The name alone may be pinned, and so shared with a predecessor.
+func generationOf(name string, scheme Scheme) string { return name + "/" + string(scheme) }
 
 // balancerOf returns the stack's balancer that a group is on, or was last meant for.
 func (a *account) balancerOf(g *liveGroup) *liveBalancer {
 	at := slices.IndexFunc(a.balancers, func(b *liveBalancer) bool {
-		return b.ours() && (slices.Contains(g.LoadBalancerArns, b.arn) || len(g.LoadBalancerArns) == 0 && g.tags[balancerTag] == b.name)
+		meant := g.tags[balancerTag] == generationOf(b.name, Scheme(b.Scheme)) && aws.ToString(g.VpcId) == aws.ToString(b.VpcId)
+		return b.ours() && (slices.Contains(g.LoadBalancerArns, b.arn) || len(g.LoadBalancerArns) == 0 && meant)
 	})
 	if at < 0 {
 		return nil
@@ -129,6 +136,9 @@ func (a *account) generations(c *client) []provider.Live {
 		add(&b.resource, g, addressOf(b.LoadBalancer).outputs())
 		for _, l := range b.listeners {
 			add(&l.resource, graph.Generation{Owner: b.arn}, provider.Outputs{arnOutput: l.arn})
+			if l.ours() {
+				all[len(all)-1].Release = c.releaseListener(l)
+			}
 			for _, r := range l.rules {
 				add(&r.resource, graph.Generation{Owner: l.arn}, nil)
 			}

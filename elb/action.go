@@ -156,9 +156,15 @@ func (a action) wire() []types.Action {
 
 func (a action) equal(other action) bool { return a.String() == other.String() }
 
-// sendsTo reports whether the action gives the group any requests.
-func (a action) sendsTo(g *group) bool {
-	return slices.ContainsFunc(a.shares, func(s share) bool { return s.group == g && s.weight > 0 })
+// partOf is the fraction of the requests that a group gets.
+func (a action) partOf(g *group) float64 {
+	own, total := 0, 0
+	for _, s := range a.shares {
+		if total += s.weight; s.group == g {
+			own = s.weight
+		}
+	}
+	return float64(own) / float64(max(total, 1))
 }
 
 func (a action) String() string {

@@ -82,11 +82,12 @@ func (p *planner) describeBalancer(b *balancer) provider.Object {
 		o.Live = standing
 		path = append(p.retagStep(b.live.arn, b.live.tags, tags, standing), p.networkSteps(b, standing)...)
 	}
-	if protected := b.live != nil && b.live.deletionProtection; valueOr(b.spec.DeletionProtection, protected) != protected {
-		path = append(path, p.setProtection(b, !protected, standing))
-	}
 	if b.live == nil || !active(b.live.LoadBalancer) {
 		path = append(path, p.awaitActive(b, standing))
+	}
+	// Protection comes last, so that a balancer which fails to provision can be replaced.
+	if protected := b.live != nil && b.live.deletionProtection; valueOr(b.spec.DeletionProtection, protected) != protected {
+		path = append(path, p.setProtection(b, !protected, standing))
 	}
 	return p.offerReadiness(b, o, path, standing)
 }
@@ -139,7 +140,7 @@ func (p *planner) networkSteps(b *balancer, facts graph.Facts) (steps []provider
 		subnets = append(subnets, aws.ToString(zone.SubnetId))
 	}
 	if diffs := listDiff("Subnets", subnets, b.spec.Subnets); len(diffs) > 0 {
-		steps = append(steps, provider.Step{State: graph.State{Name: "set-subnets", Facts: facts}, Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
+		steps = append(steps, provider.Step{State: p.subnetState(b, subnets, facts), Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
 			return send(ctx, c, c.elb.SetSubnets, &elbv2.SetSubnetsInput{LoadBalancerArn: &b.address.ARN, Subnets: b.spec.Subnets})
 		}})
 	}
@@ -149,6 +150,25 @@ func (p *planner) networkSteps(b *balancer, facts graph.Facts) (steps []provider
 		}})
 	}
 	return steps
+}
+
+// subnetState orders a change of subnets against the targets, since one in a zone that the
+// balancer lacks gets no requests. Added zones need no order: a health wait outlasts them.
+func (p *planner) subnetState(b *balancer, live []string, facts graph.Facts) graph.State {
+	state := graph.State{Name: "set-subnets", Facts: facts}
+	lacks := func(list []string) func(string) bool {
+		return func(id string) bool { return !slices.Contains(list, id) }
+	}
+	adds, removes := slices.ContainsFunc(b.spec.Subnets, lacks(live)), slices.ContainsFunc(live, lacks(b.spec.Subnets))
+	targetsMove := slices.ContainsFunc(p.servedBy(b), func(g *group) bool { joining, _ := g.targetChanges(); return len(joining) > 0 })
+	switch {
+	case removes && !adds:
+		state.Facts = merge(facts, needs(b.parts...))
+	case removes && targetsMove:
+		state.Hazards = []graph.Hazard{b.hazard(graph.TrafficGap,
+			"it changes zones and targets at once, so the old targets may be out of reach before the new are healthy; add the subnets in an apply of their own")}
+	}
+	return state
 }
 
 func (p *planner) setProtection(b *balancer, on bool, facts graph.Facts) provider.Step {

@@ -15,18 +15,41 @@ import (
 
 const defaultDrain = Duration(10 * time.Minute)
 
-// successorOf finds who takes a retiring balancer's clients. One that left the Spec
-// has a successor too, if a group that it serves goes on behind another balancer.
+// successorOf finds who takes a retiring balancer's clients. One that left the Spec has a
+// successor too, if another balancer is declared with exactly its groups.
 func (p *planner) successorOf(old *balancer) *balancer {
 	if next := p.balancerByName[old.Key.Name]; next != nil {
 		return next
 	}
-	for _, g := range p.account.groups {
-		if f, retires := p.fates[g.arn]; retires && f.lineage.Declared != nil && slices.Contains(g.LoadBalancerArns, old.LiveID) {
-			return p.balancerByName[f.lineage.Declared.Owner.Name]
+	heirs := p.heirsOf(old)
+	if len(heirs) == 0 {
+		return nil
+	}
+	var next *LoadBalancer
+	owners := p.spec.groupOwners()
+	for name := range heirs {
+		if owners[name] == nil || next != nil && owners[name] != next {
+			return nil
+		}
+		next = owners[name]
+	}
+	for name, owner := range owners {
+		if owner == next && !heirs[name] {
+			return nil
 		}
 	}
-	return nil
+	return p.balancerByName[next.Name]
+}
+
+// heirsOf lists the present names of a balancer's retiring groups.
+func (p *planner) heirsOf(old *balancer) map[string]bool {
+	names := map[string]bool{}
+	for _, g := range p.account.groups {
+		if f, retires := p.fates[g.arn]; retires && slices.Contains(g.LoadBalancerArns, old.LiveID) {
+			names[f.lineage.Name] = true
+		}
+	}
+	return names
 }
 
 // handsOver reports whether this run moves the balancer's clients, or gives them up.
@@ -49,7 +72,11 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 		rename = p.renameStep(&b.live.resource, b.Key.Name, o.Live)
 	}
 	if o.Role == provider.Held {
-		o.Paths = [][]provider.Step{append(rename, p.moveClients(b, readTimer(b.live.tags, retireTag), o.Live)...)}
+		move := p.moveClients(b, readTimer(b.live.tags, retireTag), o.Live)
+		if len(move) > 0 {
+			move[0].Refusal = strangerOnAny(b) // the successor would not have their listeners and rules
+		}
+		o.Paths = [][]provider.Step{append(rename, move...)}
 		return o
 	}
 	o.Paths = [][]provider.Step{slices.Concat(rename, p.retireBalancer(b, standing))}
@@ -69,7 +96,7 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 // usable by then, so the drain starts after all of those have moved.
 func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.Step {
 	if b.successor == nil {
-		return p.deleteBalancer(b, standing, nil)
+		return p.deleteBalancer(b, standing, p.looksRenamed(b))
 	}
 	if b.handsOver() {
 		standing = merge(standing, needs(provider.Usable(b.successor.ID)))
@@ -78,12 +105,26 @@ func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.S
 	steps := p.moveClients(b, drain, standing)
 	var hazards []graph.Hazard
 	if len(steps) == 0 && b.handsOver() && !b.failed() {
-		hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold")}
+		hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold and allow this once they have moved")}
 	}
 	if len(steps) == 0 && !drain.started() {
 		steps = append(steps, p.startDrain(drain, b.drainTime(), &b.LiveID, nil, standing))
 	}
 	return slices.Concat(steps, []provider.Step{drainStep(drain, standing)}, p.deleteBalancer(b, standing, hazards))
+}
+
+// looksRenamed warns of a balancer that leaves the Spec as another enters it, or gets some
+// of its groups. It is not clear who should have its clients, so there is no cutover.
+func (p *planner) looksRenamed(old *balancer) []graph.Hazard {
+	heirs := p.heirsOf(old)
+	at := slices.IndexFunc(p.balancers, func(b *balancer) bool {
+		return b.live == nil && len(b.predecessors) == 0 || slices.ContainsFunc(p.groups, func(g *group) bool { return g.spec != nil && g.balancer == b && heirs[g.spec.Name] })
+	})
+	if at < 0 || old.failed() {
+		return nil
+	}
+	return []graph.Hazard{old.hazard(graph.AddressLoss, fmt.Sprintf(
+		"its DNS name goes at once, although %s is new or gets its groups; if that is the same balancer, set its RenamedFrom", p.balancers[at].Key))}
 }
 
 // drainTime is nothing for a failed balancer, which has never served.
@@ -113,6 +154,19 @@ func (b *balancer) hazard(kind graph.HazardKind, reason string) graph.Hazard {
 	return graph.Hazard{Kind: kind, Objects: []graph.ID{b.ID}, Hosts: []string{b.address.DNSName}, Reason: reason}
 }
 
+// emptyAfterMove names each group that the clients would find without targets, unless it has none today either.
+func (p *planner) emptyAfterMove(old *balancer) (hazards []graph.Hazard) {
+	for _, g := range p.groups {
+		if g.balancer != old.successor || !g.forwarded || len(valueOr(g.spec, TargetGroup{}).Targets) > 0 {
+			continue
+		}
+		if !slices.ContainsFunc(p.lineages[g.Key].Retiring, func(r *graph.Retiree) bool { return r.Owner == old.LiveID && len(p.groupByARN[r.ID].live.health) == 0 }) {
+			hazards = append(hazards, old.hazard(graph.Outage, fmt.Sprintf("its clients move to a balancer whose %s has no targets", g.Key)))
+		}
+	}
+	return hazards
+}
+
 // moveClients calls the cutover function, if there is one and it is due, and records that.
 func (p *planner) moveClients(b *balancer, drain *timer, facts graph.Facts) []provider.Step {
 	if !b.handsOver() || p.options.Cutover == nil {
@@ -120,7 +174,7 @@ func (p *planner) moveClients(b *balancer, drain *timer, facts graph.Facts) []pr
 	}
 	next := b.successor
 	return []provider.Step{{
-		State: graph.State{Name: "cutover", Facts: merge(facts, gives(provider.Usable(b.ID)), needs(provider.Usable(next.ID)))},
+		State: graph.State{Name: "cutover", Facts: merge(facts, gives(provider.Usable(b.ID)), needs(provider.Usable(next.ID))), Hazards: p.emptyAfterMove(b)},
 		Wait:  true,
 		Run: func(ctx context.Context, _ provider.Env) error {
 			return p.options.Cutover(ctx, Move{Name: next.spec.Name, From: b.address, To: next.address})
@@ -135,16 +189,17 @@ func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph
 	return append(steps, provider.Step{
 		State: graph.State{Name: "delete", Batch: deletion(b.ID), Hazards: hazards},
 		Run: func(ctx context.Context, _ provider.Env) error {
+			if err := p.confirmNoNewListeners(ctx, b); err != nil {
+				return err
+			}
 			return remove(ctx, p.client, p.client.elb.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.address.ARN})
 		},
 	})
 }
 
 func (p *planner) undeletable(b *balancer) *provider.Problem {
-	for _, l := range b.live.listeners {
-		if problem := strangerOn(b.ID, l); problem != nil {
-			return problem
-		}
+	if problem := strangerOnAny(b); problem != nil {
+		return problem
 	}
 	declared := p.balancerByName[b.Key.Name]
 	if b.live.deletionProtection && (declared == nil || valueOr(declared.spec.DeletionProtection, true)) {
@@ -154,19 +209,4 @@ func (p *planner) undeletable(b *balancer) *provider.Problem {
 		}
 	}
 	return nil
-}
-
-// strangerOn refuses a deletion that would take another owner's listener or rule along.
-func strangerOn(deleted graph.ID, l *liveListener) *provider.Problem {
-	stranger := &l.resource
-	if at := slices.IndexFunc(l.rules, func(r *liveRule) bool { return !r.ours() && r.warms == "" }); l.ours() && at >= 0 {
-		stranger = &l.rules[at].resource
-	}
-	if stranger.ours() {
-		return nil
-	}
-	return &provider.Problem{
-		Path: string(deleted), Rule: fmt.Sprintf("deleting it would also delete %s, which belongs to %s", stranger.arn, stranger.tags.owner()),
-		Fix: "have its owner remove that, or declare it with Adopt",
-	}
 }

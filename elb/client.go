@@ -110,7 +110,11 @@ func send[In, Out any](ctx context.Context, c *client, method func(context.Conte
 // remove is call for a deletion, which has succeeded if the object is not there.
 func remove[In, Out any](ctx context.Context, c *client, method func(context.Context, *In, ...func(*elbv2.Options)) (*Out, error), in *In, lagging ...errorCode) error {
 	_, err := call(ctx, c, method, in, lagging...)
-	if hasCode(err, notFound...) && ctx.Err() == nil {
+	return unlessGone(err)
+}
+
+func unlessGone(err error) error {
+	if hasCode(err, notFound...) {
 		return nil
 	}
 	return err

@@ -35,20 +35,32 @@ func (p *planner) nameClaim(kind graph.Kind, name string, owner graph.ID) []grap
 	return holds(graph.Slot(fmt.Sprintf("the %s name %s in provider %s", kind, strings.ToLower(name), p.options.Name)), owner).Claims
 }
 
+func boundTo(g *group, balancer graph.ID) graph.Facts {
+	return holds(graph.Slot("the one balancer of "+g.ID), balancer)
+}
+
+// speaks is a slot that keeps a redirect to HTTP off a listener for as long as that is HTTPS, which AWS refuses.
+func speaks(l *listener, protocol Protocol) graph.Facts {
+	return holds(graph.Slot("the protocol of "+l.ID), graph.ID(protocol))
+}
+
 // stickiness is a slot that a sticky group and a split without stickiness cannot both
 // hold: AWS wants the forward to be sticky before the group is, and until it no longer is.
 func stickiness(g *group, sticky bool) graph.Facts {
 	return holds(graph.Slot("the stickiness of "+g.ID), graph.ID(fmt.Sprint(sticky)))
 }
 
-// actionFacts is what holds while a listener or rule of the balancer has an action.
-func (p *planner) actionFacts(a action, b *balancer) (facts graph.Facts) {
+// actionFacts is what holds while a listener, or one of its rules, has an action.
+func (p *planner) actionFacts(a action, l *listener) (facts graph.Facts) {
+	if a.redirect != nil && a.redirect.protocol == string(HTTP) {
+		facts = speaks(l, HTTP)
+	}
 	for _, s := range a.shares {
 		g := s.group
 		if g.Role == provider.Foreign {
 			continue
 		}
-		facts = merge(facts, needs(available(g.ID)), holds(graph.Slot("the one balancer of "+g.ID), b.ID))
+		facts = merge(facts, needs(available(g.ID)), boundTo(g, l.balancer.ID))
 		if s.weight > 0 {
 			facts.Gives = append(facts.Gives, checked(g.ID))
 		}
@@ -61,12 +73,12 @@ func (p *planner) actionFacts(a action, b *balancer) (facts graph.Facts) {
 
 // liveActionFacts adds what an action has now: requests on their way to healthy
 // targets, which go on arriving for a moment after it changes.
-func (p *planner) liveActionFacts(a action, b *balancer) graph.Facts {
-	facts := p.actionFacts(a, b)
+func (p *planner) liveActionFacts(a action, l *listener) graph.Facts {
+	facts := p.actionFacts(a, l)
 	for _, s := range a.shares {
 		switch g := s.group; {
-		case g.Role != provider.Wanted || !g.healthyNow():
-		case s.weight > 0:
+		case g.Role == provider.Foreign || g.healthyTargets() == 0:
+		case s.weight > 0 && g.Role == provider.Wanted && g.healthyNow():
 			facts.Needs = append(facts.Needs, graph.Need{Condition: healthy(g.ID), Linger: p.options.Settle})
 		case !g.live.serving && !g.live.warming:
 			// Whether AWS checks a group at weight 0 is not documented. Nothing else explains this one's health.

@@ -44,11 +44,11 @@ func (r *rule) takesRequests() bool {
 	})
 }
 
-// admit waits for each group that the new action sends requests to and the old did not.
+// admit waits for each group that gets a larger part of the requests under the new action.
 func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 	for _, s := range now.shares {
 		switch g := s.group; {
-		case s.weight == 0 || was.sendsTo(g) || g.spec == nil:
+		case now.partOf(g) <= was.partOf(g) || g.spec == nil:
 		case len(g.spec.Targets) == 0:
 			e.hazards = append(e.hazards, graph.Hazard{
 				Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
@@ -68,22 +68,23 @@ func (e *gate) await(l *listener, g *group) {
 	e.facts = merge(e.facts, needs(healthy(g.ID)))
 }
 
-// awaitHeirs covers the requests that a rule lets go of. They fall to other rules or the
-// default, which may be unchanged and still have a group that is only now coming up.
+// awaitHeirs covers the requests that a rule lets go of. They fall to the rules below it or
+// to the default, as far as the first that is sure to match them all.
 func (r *rule) awaitHeirs() {
 	l := r.listener
-	heirs := []action{l.now}
-	for _, other := range l.rules {
-		if other.spec != nil && r.overlaps(other) {
-			heirs = append(heirs, other.now.action)
+	for _, other := range slices.SortedFunc(slices.Values(l.rules), topDown) {
+		if other.spec == nil || !r.overlaps(other) {
+			continue
+		}
+		if other.to > r.to && !other.fresh() {
+			r.entry.admit(l, r.ID, r.was.match, other.now.action, r.was.action)
+		}
+		if other.now.covers(r.was.match) {
+			return
 		}
 	}
-	for _, heir := range heirs {
-		for _, s := range heir.shares {
-			if s.weight > 0 && s.group.comingUp() {
-				r.entry.await(l, s.group)
-			}
-		}
+	if !r.rematched() || !r.now.covers(r.was.match) {
+		r.entry.admit(l, r.ID, r.was.match, l.now, r.was.action)
 	}
 }
 

@@ -2,10 +2,7 @@ package elb
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -78,7 +75,7 @@ func (p *planner) groupAt(arn string) *group {
 // a hold keeps the requests where they are.
 func (p *planner) groupFor(name string, b *balancer) *group {
 	for _, r := range p.lineages[groupKey(name)].Retiring {
-		if old := p.groupByARN[r.ID]; r.Hold == HoldBeforeShift && old.balancer == b && old.live.serving {
+		if old := p.groupByARN[r.ID]; r.Hold == HoldBeforeShift && old.balancer == b && old.live.named {
 			return old
 		}
 	}
@@ -123,9 +120,8 @@ func (p *planner) countsOn(g *group) *balancer {
 func (g *group) keepsRequests() bool { return g.live != nil && g.live.serving && g.forwarded }
 
 func (g *group) liveState() groupState {
-	healthy := g.healthyNow()
 	return groupState{
-		available: true, healthy: healthy, checked: healthy && (g.forwarded || g.keptWarm),
+		available: true, healthy: g.healthyNow(), checked: g.healthyTargets() > 0 && (g.forwarded || g.keptWarm),
 		sticky: g.live.attributes[stickyAttribute] == "true", targets: len(g.live.health),
 	}
 }
@@ -137,7 +133,7 @@ func (p *planner) describeGroup(g *group) provider.Object {
 	o := g.Object
 	tags := wantedTags(p.stack, g.spec.Name, g.spec.Protect, g.spec.Tags)
 	if g.balancer != nil {
-		tags[balancerTag] = g.balancer.PhysicalName
+		tags[balancerTag] = generationOf(g.balancer.PhysicalName, g.balancer.spec.scheme())
 	} else if g.live != nil && g.live.tags[balancerTag] != "" {
 		tags[balancerTag] = g.live.tags[balancerTag]
 	}
@@ -188,15 +184,14 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 			add(p.awaitHealth(g, graph.Facts{}), true)
 		}
 	}
-	losesHealthy := g.live != nil && g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0
-	relay := g.keepsRequests() && losesHealthy && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec)
-	await(relay)
+	losesServers := g.keepsRequests() && len(leaving) > 0 && (g.untried() || g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0)
+	await(losesServers && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec))
 
 	deregister := p.deregister(g, leaving)
 	if state.targets -= len(leaving); len(leaving) > 0 && !g.forwarded && !g.keptWarm {
 		state.healthy = false
 	}
-	if g.keepsRequests() && losesHealthy && len(g.spec.Targets) == 0 {
+	if losesServers && len(g.spec.Targets) == 0 {
 		deregister.Hazards = []graph.Hazard{{Kind: graph.Outage, Objects: []graph.ID{g.ID}, Reason: "it loses its last target while requests still go to it"}}
 	}
 	add(deregister, len(leaving) > 0)
@@ -245,41 +240,4 @@ func (p *planner) createGroup(g *group, tags tagSet, facts graph.Facts) provider
 		unusual[i].From = ""
 	}
 	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), unusual, tags.callerDiffs()), Run: run}
-}
-
-// describeOldGroup lets a group's last requests finish before it goes: AWS would not wait.
-func (p *planner) describeOldGroup(g *group) provider.Object {
-	o := g.Object
-	state := g.liveState()
-	o.Live = p.groupFacts(g, state)
-	var path []provider.Step
-	if p.lineages[g.Key].Declared != nil {
-		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
-	}
-	if o.Role == provider.Held {
-		o.Paths = [][]provider.Step{path}
-		return o
-	}
-	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
-	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
-	if owner != nil && owner.Role != provider.Retiring && len(g.live.health) > 0 && !nameWanted {
-		state.available, state.healthy = false, false
-		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
-		if !drain.started() || len(g.live.LoadBalancerArns) > 0 {
-			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
-			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, idle))
-		}
-		path = append(path, drainStep(drain, idle))
-	}
-	path = append(path, provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
-		return remove(ctx, p.client, p.client.elb.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.arn}, resourceInUse)
-	}})
-	if users := g.live.foreignUsers; len(users) > 0 {
-		path[0].Refusal = &provider.Problem{
-			Path: string(g.ID), Rule: fmt.Sprintf("it would be deleted, and %s, which is not the stack's, forwards to it", slices.Min(users)),
-			Fix: "have its owner point that elsewhere, or keep the group",
-		}
-	}
-	o.Paths = [][]provider.Step{path}
-	return o
 }

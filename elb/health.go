@@ -61,26 +61,30 @@ func (h targetHealth) suffices(g *TargetGroup) bool {
 	return h.count(types.TargetHealthStateEnumHealthy, g.endpoints()) >= max(cmp.Or(g.MinHealthy, len(g.Targets)), 1)
 }
 
-// healthyNow asks less of a group that has requests already: one healthy target.
-// Otherwise a single bad one would block every edit to the rules that use the group.
+func (g *group) healthyTargets() int {
+	if g.live == nil {
+		return 0
+	}
+	return g.live.health.count(types.TargetHealthStateEnumHealthy, g.live.health.endpoints())
+}
+
+// healthyNow by default asks less of a group that has requests already: one healthy
+// target. Otherwise a single bad one would block every edit to the rules that use it.
 func (g *group) healthyNow() bool {
 	switch {
 	case g.live == nil:
 		return false
 	case g.live.serving || g.spec == nil:
-		return g.live.health.count(types.TargetHealthStateEnumHealthy, g.live.health.endpoints()) > 0
+		return g.healthyTargets() >= max(valueOr(g.spec, TargetGroup{}).MinHealthy, 1)
 	}
 	return g.live.health.suffices(g.spec)
 }
 
-// comingUp reports whether a group is not healthy, and has targets that are yet to be judged.
-func (g *group) comingUp() bool {
-	if g.spec == nil || g.healthyNow() {
-		return false
-	}
-	return slices.ContainsFunc(g.spec.endpoints(), func(e endpoint) bool {
-		return g.live == nil || g.live.health[e].State != types.TargetHealthStateEnumUnhealthy
-	})
+// untried reports whether none of a live group's declared targets has passed or failed a
+// check. Such a group answers 503, whereas one whose targets all fail still tries them.
+func (g *group) untried() bool {
+	declared := g.spec.endpoints()
+	return g.live.health.count(types.TargetHealthStateEnumHealthy, declared)+g.live.health.count(types.TargetHealthStateEnumUnhealthy, declared) == 0
 }
 
 // checkHealth gives the reason of each declared target that is not healthy.
@@ -111,6 +115,12 @@ func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {
 		State: graph.State{Name: "await-health", Facts: facts},
 		Wait:  true, Deadline: p.options.HealthDeadline, Estimate: usualHealthWait,
 		Run: func(ctx context.Context, env provider.Env) error {
+			// A group that was detached a moment ago still shows health that it is about to lose.
+			if g.live != nil && !g.live.serving && !g.live.warming {
+				if err := retry.Sleep(ctx, p.options.Settle); err != nil {
+					return err
+				}
+			}
 			return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
 				enough, status, err := p.checkHealth(ctx, g)
 				if err == nil {

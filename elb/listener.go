@@ -74,6 +74,10 @@ func (p *planner) route(a Action, l *listener) action {
 			s.group.forwarded = true
 			s.group.host = cmp.Or(s.group.host, l)
 		}
+		if s.group.spec == nil && s.group.live.stickiness() != "" && len(resolved.shares) > 1 && resolved.stickiness == 0 {
+			p.problems.Add(string(l.ID), fmt.Sprintf("the hold keeps requests on %s, which is sticky, and a forward that shares them is not", s.group.ID),
+				"make the forward sticky until the hold is lifted")
+		}
 	}
 	return resolved
 }
@@ -117,8 +121,8 @@ func (p *planner) lingering(needs []graph.Need) graph.Facts {
 func (p *planner) describeListener(l *listener) []provider.Object {
 	o, standing := l.Object, p.listenerFacts(l)
 	if l.live != nil && l.Role != provider.Foreign {
-		standing = merge(standing, p.lingering(p.NeedsOf(l.live.certificate())))
-		o.Live = merge(standing, p.liveActionFacts(l.was, l.balancer))
+		standing = merge(standing, speaks(l, Protocol(l.live.Protocol)), p.lingering(p.NeedsOf(l.live.certificate())))
+		o.Live = merge(standing, p.liveActionFacts(l.was, l))
 	} else if l.live != nil {
 		o.Live = standing
 	}
@@ -136,6 +140,9 @@ func (p *planner) deleteListener(l *listener, batch string) provider.Step {
 	if batch == deletion(l.ID) {
 		step.Refusal = strangerOn(l.ID, l.live)
 		step.Run = func(ctx context.Context, _ provider.Env) error {
+			if err := p.confirmNoNewRules(ctx, l); err != nil {
+				return err
+			}
 			return remove(ctx, p.client, p.client.elb.DeleteListener, &elbv2.DeleteListenerInput{ListenerArn: &l.arn})
 		}
 	}
@@ -152,7 +159,7 @@ func (l *Listener) tlsPolicy() string {
 func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]provider.Step {
 	tags := wantedTags(p.stack, "", l.spec.Protect, l.spec.Tags)
 	certificate := p.Resolve(l.spec.Certificate)
-	settled := merge(p.listenerFacts(l), graph.Facts{Needs: certificate.Needs})
+	settled := merge(p.listenerFacts(l), speaks(l, l.spec.protocol()), graph.Facts{Needs: certificate.Needs})
 	var have liveListener
 	if l.live != nil {
 		have = *l.live
@@ -161,7 +168,7 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 		certificate.Diff("Certificate", have.certificate()), textDiff("TLSPolicy", aws.ToString(have.SslPolicy), l.spec.tlsPolicy()))
 
 	update := provider.Step{
-		State: graph.State{Name: "update", Facts: merge(settled, p.actionFacts(l.now, l.balancer), l.entry.facts), Hazards: l.entry.hazards},
+		State: graph.State{Name: "update", Facts: merge(settled, p.actionFacts(l.now, l), l.entry.facts), Hazards: l.entry.hazards},
 		Run:   func(ctx context.Context, env provider.Env) error { return p.modifyListener(ctx, env, l) },
 	}
 	if !l.was.equal(l.now) {
@@ -169,7 +176,7 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 	}
 	if l.live == nil {
 		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), tags.callerDiffs())
-		create := provider.Step{State: graph.State{Name: "create", Facts: merge(settled, p.actionFacts(l.was, l.balancer))}, Diffs: diffs, Run: p.createListener(l, tags)}
+		create := provider.Step{State: graph.State{Name: "create", Facts: merge(settled, p.actionFacts(l.was, l))}, Diffs: diffs, Run: p.createListener(l, tags)}
 		if update.Name = "open"; l.was.equal(l.now) {
 			return [][]provider.Step{{create}}
 		}

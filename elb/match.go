@@ -76,6 +76,22 @@ func (m match) overlaps(other match) bool {
 	return anyIntersect(m.hosts, other.hosts) && anyIntersect(m.paths, other.paths)
 }
 
+// covers reports whether m surely matches every request that other does.
+func (m match) covers(other match) bool {
+	all := func(wide, narrow []string, everything string) bool {
+		if len(narrow) == 0 {
+			narrow = []string{everything}
+		}
+		return len(wide) == 0 || !slices.ContainsFunc(narrow, func(n string) bool {
+			return !slices.ContainsFunc(wide, func(w string) bool {
+				prefix, open := strings.CutSuffix(w, "*")
+				return w == n || open && strings.HasPrefix(n, prefix)
+			})
+		})
+	}
+	return len(m.others) == 0 && all(m.hosts, other.hosts, "*") && all(m.paths, other.paths, "/*")
+}
+
 // anyIntersect treats an empty list as matching everything.
 func anyIntersect(as, bs []string) bool {
 	return len(as) == 0 || len(bs) == 0 || slices.ContainsFunc(as, func(a string) bool {

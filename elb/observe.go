@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
 
@@ -23,6 +24,8 @@ type observer struct {
 	client *client
 	stack  string
 	spec   *Spec
+	// notThere lists the adoptions that found nothing.
+	notThere provider.Problems
 }
 
 // observe starts over if an object that was listed is then not found: it was deleted
@@ -72,7 +75,10 @@ func (o *observer) read(ctx context.Context) error {
 	}
 	o.claimChildren()
 	o.noteUses()
-	return nil
+	if o.inOutage() {
+		return nil
+	}
+	return o.notThere.Err()
 }
 
 func (o *observer) readIdentity(ctx context.Context) error {

@@ -37,15 +37,15 @@ func (o *observer) claimNamed() error {
 	}
 	var problems provider.Problems
 	for i, g := range o.spec.TargetGroups {
-		adoption{fmt.Sprintf("TargetGroups[%d].Adopt", i), groupKey(g.Name), g.RenamedFrom, g.Adopt, g.PhysicalName}.claim(byKind[groupKind], &problems)
+		o.adopt(adoption{fmt.Sprintf("TargetGroups[%d].Adopt", i), groupKey(g.Name), g.RenamedFrom, g.Adopt, g.PhysicalName}, byKind[groupKind], &problems)
 	}
 	for i, b := range o.spec.LoadBalancers {
-		adoption{fmt.Sprintf("LoadBalancers[%d].Adopt", i), balancerKey(b.Name), b.RenamedFrom, b.Adopt, b.PhysicalName}.claim(byKind[balancerKind], &problems)
+		o.adopt(adoption{fmt.Sprintf("LoadBalancers[%d].Adopt", i), balancerKey(b.Name), b.RenamedFrom, b.Adopt, b.PhysicalName}, byKind[balancerKind], &problems)
 	}
 	return problems.Err()
 }
 
-func (a adoption) claim(resources []*resource, problems *provider.Problems) {
+func (o *observer) adopt(a adoption, resources []*resource, problems *provider.Problems) {
 	owned := func(r *resource) bool { return r.ours() && (r.key == a.key || r.key.Name == a.renamedFrom) }
 	if a.existing == "" || slices.ContainsFunc(resources, owned) {
 		return
@@ -54,7 +54,7 @@ func (a adoption) claim(resources []*resource, problems *provider.Problems) {
 	case at < 0 && a.existing == a.pinned:
 		// It is between two generations of that name, or never had one.
 	case at < 0:
-		problems.Add(a.path, fmt.Sprintf("there is no %s named %q in this account and region", a.key.Kind, a.existing), "correct the name, or take Adopt out to create one")
+		o.notThere.Add(a.path, fmt.Sprintf("there is no %s named %q in this account and region", a.key.Kind, a.existing), "correct the name, or take Adopt out to create one")
 	case resources[at].ours():
 		problems.Add(a.path, fmt.Sprintf("the stack already owns %q, as %s", a.existing, resources[at].key), "use RenamedFrom instead")
 	case resources[at].tags[stackTag] != "":
@@ -62,6 +62,22 @@ func (a adoption) claim(resources []*resource, problems *provider.Problems) {
 	default:
 		resources[at].key, resources[at].adopted = a.key, true
 	}
+}
+
+// inOutage reports whether a run has stopped between deleting an object and making its
+// successor. An Adopt that finds nothing is then no mistake.
+func (o *observer) inOutage() bool {
+	paused := func(actions []types.Action) bool {
+		return readAction(actions, func(arn string) *group { return &group{label: arn} }).equal(outOfService)
+	}
+	for _, b := range o.balancers {
+		for _, l := range b.listeners {
+			if l.ours() && (paused(l.DefaultActions) || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return paused(r.actions) })) {
+				return true
+			}
+		}
+	}
+	return slices.ContainsFunc(o.groups, func(g *liveGroup) bool { return g.ours() && g.tags[balancerTag] != "" && o.balancerOf(g) == nil })
 }
 
 // claimChildren marks the listeners and rules that the stack owns or adopts. They take
@@ -121,7 +137,7 @@ func (o *observer) noteUses() {
 	note := func(user *resource, actions []types.Action) {
 		for arn, weight := range forwardsOf(actions) {
 			if g := groups[arn]; g != nil {
-				g.serving = g.serving || weight > 0
+				g.named, g.serving = true, g.serving || weight > 0
 				if !user.ours() {
 					g.foreignUsers = append(g.foreignUsers, user.arn)
 				}
@@ -149,7 +165,7 @@ func (o *observer) noteUses() {
 		for _, arn := range g.LoadBalancerArns {
 			// A balancer that is not listed is deleted, and has yet to let go.
 			if ours, listed := ourBalancers[arn]; listed && !ours {
-				g.serving, g.foreignUsers = true, append(g.foreignUsers, arn)
+				g.serving, g.foreignBalancer, g.foreignUsers = true, true, append(g.foreignUsers, arn)
 			}
 		}
 	}

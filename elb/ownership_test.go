@@ -43,7 +43,7 @@ func strangersRule(cloud *awssim.Cloud, priority int32, pattern string, actions 
 
 func withTeapot(adopt bool) func(*elb.Spec) {
 	return func(s *elb.Spec) {
-		s.LoadBalancers[0].Listeners = append(s.LoadBalancers[0].Listeners, elb.Listener{Port: 443, Default: elb.Respond(418, ""), Adopt: adopt})
+		s.LoadBalancers[0].Listeners = append(s.LoadBalancers[0].Listeners, elb.Listener{Port: 443, Protocol: elb.HTTP, Default: elb.Respond(418, ""), Adopt: adopt})
 	}
 }
 
@@ -190,7 +190,7 @@ func TestAnAdoptionThatChangesMoreIsATakeover(t *testing.T) {
 	})
 }
 
-func TestAnAdoptedBalancerIsLaterReplacedLikeAnyOther(t *testing.T) {
+func TestAnotherStacksObjectsCannotBeTaken(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		plan, err := l.stackNamed("former").Plan(l.ctx, edit(shop(), pinAll))
 		l.must(err)
@@ -199,10 +199,12 @@ func TestAnAdoptedBalancerIsLaterReplacedLikeAnyOther(t *testing.T) {
 		l.refuses(edit(shop(), adoptAll), `LoadBalancers[0].Adopt: "Legacy" belongs to stack "former"; have that stack release it first`)
 		l.refuses(edit(shop(), pinAll), "wants the target-group name legacy-app", "targetgroup/legacy-app/")
 
-		plan, err = l.stackNamed("former").PlanRelease(l.ctx)
-		l.must(err)
-		_, err = l.try(plan)
-		l.must(err)
+	})
+}
+
+func TestAnAdoptedBalancerIsLaterReplacedLikeAnyOther(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.released()
 		l.refuses(edit(shop(), adoptAll, func(s *elb.Spec) { s.TargetGroups[0].Adopt = "typo" }), `TargetGroups[0].Adopt: there is no target-group named "typo"`)
 		l.refuses(edit(shop(), adoptAll, public), "Legacy cannot be adopted as it is declared", "Scheme changed")
 
@@ -223,7 +225,7 @@ func TestTheStoredNamesAndTagsStayTheSame(t *testing.T) {
 			l.Errorf("names = %s, want %s", names, want)
 		}
 		want := map[string]string{
-			"interlock:format": "1", "interlock:stack": "shop", "interlock:name": "app", "interlock:balancer": "shop-web-0n4b2jm7k7gr",
+			"interlock:format": "1", "interlock:stack": "shop", "interlock:name": "app", "interlock:balancer": "shop-web-0n4b2jm7k7gr/internal",
 			"interlock:protect": "true", "interlock:keys": "yosi0N", "team": "a",
 		}
 		if diff := cmp.Diff(want, got.Groups[1].Tags); diff != "" {

@@ -5,8 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -94,6 +92,7 @@ func (p *planner) describe() (*provider.Description, error) {
 			p.planRules(l)
 		}
 	}
+	p.noteLastingUsers()
 	p.placeWarmUps()
 
 	var groups, parts, balancers []provider.Object
@@ -110,27 +109,6 @@ func (p *planner) describe() (*provider.Description, error) {
 	}
 	objects := slices.Concat(groups, balancers, parts, p.describeStrangers())
 	return &provider.Description{Objects: objects, Limits: p.limits}, p.problems.Err()
-}
-
-// describeStrangers gives other owners' balancers and groups their names and their share of the quotas.
-func (p *planner) describeStrangers() (objects []provider.Object) {
-	add := func(kind graph.Kind, r *resource, uses []graph.Use) {
-		id := p.ID(graph.Key{Kind: kind, Name: r.name}, r.arn)
-		objects = append(objects, provider.Object{ID: id, Live: graph.Facts{Claims: p.nameClaim(kind, r.name, id), Uses: uses}})
-	}
-	for _, b := range p.account.balancers {
-		if !b.ours() && b.Type == types.LoadBalancerTypeEnumApplication {
-			add(balancerKind, &b.resource, p.use(balancerLimit, nil, 1))
-		} else if !b.ours() {
-			add(balancerKind, &b.resource, nil)
-		}
-	}
-	for _, g := range p.account.groups {
-		if !g.ours() {
-			add(groupKind, &g.resource, append(p.use(groupLimit, nil, 1), p.useIfAttached(attachedGroupLimit, g, 1)...))
-		}
-	}
-	return objects
 }
 
 // use counts against a quota of a balancer, or of the region if that is nil.

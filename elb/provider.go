@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/interlock/interlock/provider"
 )
@@ -78,7 +79,7 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 	if !ok {
 		return nil, fmt.Errorf("the Spec is a %T, not one from NewSpec", spec)
 	}
-	if err := p.check().Err(); err != nil {
+	if err := p.check(s).Err(); err != nil {
 		return nil, err
 	}
 	account, err := observe(ctx, p.client, stack, s)
@@ -95,7 +96,7 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 	}, nil
 }
 
-func (p *Provider) check() (problems provider.Problems) {
+func (p *Provider) check(s *Spec) (problems provider.Problems) {
 	if p.config.Region == "" {
 		problems.Add("aws.Config.Region", "there is no region", "set it, or load the configuration with config.LoadDefaultConfig")
 	}
@@ -104,6 +105,15 @@ func (p *Provider) check() (problems provider.Problems) {
 	}
 	if min(p.options.Settle, p.options.HealthDeadline, p.options.ProvisionDeadline) < 0 {
 		problems.Add("elb.Options", "a duration is negative", "use a positive one, or 0 for the default")
+	}
+	for i, b := range s.LoadBalancers {
+		for j, l := range b.Listeners {
+			// A certificate in IAM has no region.
+			if certificate, err := arn.Parse(l.Certificate.String()); err == nil && certificate.Region != "" && certificate.Region != p.config.Region {
+				problems.Add(fmt.Sprintf("LoadBalancers[%d].Listeners[%d].Certificate", i, j),
+					fmt.Sprintf("the certificate is in %s, and the provider in %s", certificate.Region, p.config.Region), "use a certificate of the balancer's region")
+			}
+		}
 	}
 	return problems
 }

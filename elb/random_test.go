@@ -13,7 +13,10 @@ import (
 	"github.com/interlock/interlock/sim/scenario"
 )
 
-var transitions = flag.Int("transitions", 12, "how many random changes each random test tries")
+var (
+	transitions = flag.Int("transitions", 12, "how many random changes of each kind to try")
+	firstSeed   = flag.Uint64("seed", 0, "the seed of the first random change")
+)
 
 // dice draws Specs from a small space, so that two of them share and swap a lot.
 type dice struct{ *rand.Rand }
@@ -69,10 +72,17 @@ func (d dice) groups() elb.Spec {
 	return spec
 }
 
+func seeds() (all []uint64) {
+	for seed := range uint64(*transitions) {
+		all = append(all, *firstSeed+seed)
+	}
+	return all
+}
+
 func TestRandomChangesKeepThePromise(t *testing.T) {
 	t.Parallel()
 	for name, draw := range map[string]func(dice) elb.Spec{"overlapping rules": dice.pages, "groups": dice.groups} {
-		for seed := range uint64(*transitions) {
+		for _, seed := range seeds() {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
 				d := dice{rand.New(rand.NewPCG(seed, 0))}
 				run(t, scenario.Scenario{Before: draw(d), After: draw(d), AWS: awssim.Options{Seed: seed, CheckZeroWeight: seed%3 == 0}})

@@ -60,7 +60,7 @@ func (p *planner) renumber(r *rule, doing graph.Facts) []provider.Step {
 func (l *listener) orderDiff() []provider.Diff {
 	var wanted, live []string
 	for _, r := range slices.SortedFunc(slices.Values(l.rules), func(a, b *rule) int { return a.from - b.from }) {
-		if r.spec != nil && (r.live != nil || r.early) {
+		if r.spec != nil && r.live != nil {
 			live = append(live, r.spec.Name)
 		}
 	}
@@ -69,10 +69,13 @@ func (l *listener) orderDiff() []provider.Diff {
 			wanted = append(wanted, r.spec.Name)
 		}
 	}
-	if slices.Equal(live, slices.DeleteFunc(slices.Clone(wanted), func(name string) bool { return !slices.Contains(live, name) })) {
-		return []provider.Diff{{Field: "Priorities", To: "spread out", Kind: provider.Bookkeeping}}
+	diff := provider.Diff{Field: "Order of rules", From: strings.Join(live, ", "), To: strings.Join(wanted, ", ")}
+	sameOrder := slices.Equal(live, slices.DeleteFunc(wanted, func(name string) bool { return !slices.Contains(live, name) }))
+	// Explicit priorities are approved one by one.
+	if l.spec.numbered() || sameOrder && !l.hasEarly() {
+		diff.Kind = provider.Bookkeeping
 	}
-	return textDiff("Order of rules", strings.Join(live, ", "), strings.Join(wanted, ", "))
+	return []provider.Diff{diff}
 }
 
 func (r *rule) priorityDiff() []provider.Diff {

@@ -117,6 +117,27 @@ func TestANewDeclaredNameMovesTheGroupsAndTheClients(t *testing.T) {
 	}})
 }
 
+func TestRenamingEverythingWithoutRenamedFromLosesTheAddress(t *testing.T) {
+	run(t, scenario.Scenario{
+		Before: web(elb.Forward("app")), After: withGroups(balancer("web2", elb.Listener{Port: 80, Default: elb.Forward("app2")})),
+		Hazards: []interlock.Allowance{{Kind: interlock.AddressLoss, Object: "elb/balancer/web"}},
+		Check:   func(t *testing.T, o *scenario.Outcome) { wantText(t, o.Plan, "set its RenamedFrom") },
+	})
+}
+
+func TestABalancerThatGivesUpOneOfItsGroupsIsNotCutOver(t *testing.T) {
+	admin := balancer("admin", elb.Listener{Port: 80, Default: elb.Forward("console"), Rules: []elb.Rule{path("api", "/api/*", elb.Forward("api"))}})
+	run(t, scenario.Scenario{
+		Before: withGroups(balancer("web", elb.Listener{Port: 80, Default: elb.Forward("app")}), admin), After: shop(), NoStops: true,
+		Hazards: []interlock.Allowance{{Kind: interlock.AddressLoss, Object: "elb/balancer/admin"}},
+	})
+}
+
+func TestSeveralRulesLetGoOfAGroupThatStays(t *testing.T) {
+	after := elb.Spec{TargetGroups: []elb.TargetGroup{{Name: "app", VPC: awssim.VPC, Port: 8080}, {Name: "api", VPC: awssim.VPC, Port: 8080}}}
+	run(t, scenario.Scenario{Before: shop(), After: after, Check: wantWrites("DeleteLoadBalancer", "DeregisterTargets", "DeregisterTargets")})
+}
+
 func TestRenamedFromReplacesNothing(t *testing.T) {
 	renamed := web(elb.Forward("main"), elb.Rule{Name: "rest", RenamedFrom: "api", Paths: []string{"/api/*"}, Action: elb.Forward("api")})
 	renamed.LoadBalancers[0].Name, renamed.LoadBalancers[0].RenamedFrom = "edge", "web"
@@ -184,13 +205,14 @@ func TestAChangeOfVPCReplacesTheBalancer(t *testing.T) {
 
 func TestAFailedBalancerIsReportedAndThenReplaced(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
+		spec := edit(shop(), func(s *elb.Spec) { s.LoadBalancers[0].DeletionProtection = new(true) })
 		l.cloud.FailNextBalancer()
-		result, err := l.try(l.plan(shop()))
+		result, err := l.try(l.plan(spec))
 		if wantText(l.T, err, "await-active elb/balancer/web", "could not provision"); result.Status != interlock.Failed {
 			l.Errorf("status = %s", result.Status)
 		}
-		wantText(l.T, l.plan(shop()), "balancer web is replaced because it has failed")
-		result = l.apply(shop())
+		wantText(l.T, l.plan(spec), "balancer web is replaced because it has failed")
+		result = l.apply(spec)
 		l.serves("http://"+result.Output(elb.DNSName("web")), address("app")+":8080")
 		l.wantObjects(1, 2)
 	})

@@ -29,7 +29,7 @@ func (p *planner) describeRules(l *listener) (objects []provider.Object) {
 		o := r.Object
 		var doing graph.Facts
 		if r.live != nil && r.Role != provider.Foreign {
-			doing = p.liveActionFacts(r.was.action, l.balancer)
+			doing = p.liveActionFacts(r.was.action, l)
 		}
 		if r.live != nil {
 			o.Live = merge(p.place(r, r.from), doing)
@@ -50,15 +50,17 @@ func (p *planner) describeRules(l *listener) (objects []provider.Object) {
 }
 
 func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
-	b := r.listener.balancer
 	var tags tagSet
 	if r.spec != nil {
 		tags = wantedTags(p.stack, r.spec.Name, r.spec.Protect, r.spec.Tags)
 	}
 	if r.fresh() {
+		if r.original != nil {
+			tags = tags.withOthersOf(r.original.live.tags)
+		}
 		create := p.createRule(r, r.now.wire(), tags)
 		create.After, create.Hazards = r.orders(), r.entry.hazards
-		return [][]provider.Step{append([]provider.Step{create}, p.renumber(r, p.actionFacts(r.now.action, b))...)}
+		return [][]provider.Step{append([]provider.Step{create}, p.renumber(r, p.actionFacts(r.now.action, r.listener))...)}
 	}
 	var first, last []provider.Step
 	if r.spec != nil {
@@ -104,12 +106,28 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 			return err
 		}
 		made, err := only(out.Rules)
+		if err != nil {
+			return err
+		}
+		// This also waits until reads show the rule, so that a plan made right after the run sees it.
 		r.arn = aws.ToString(made.RuleArn)
-		return err
+		return c.confirmOurs(ctx, r.arn, tags)
 	}
-	facts := merge(p.place(r, r.from), p.actionFacts(r.now.action, r.listener.balancer), r.entry.facts)
-	diffs := slices.Concat(match{}.diffs(r.now.match), textDiff("Action", "", r.now.action.String()), r.priorityDiff(), tags.callerDiffs())
-	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
+	facts := merge(p.place(r, r.from), p.actionFacts(r.now.action, r.listener), r.entry.facts)
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: r.createDiffs(tags), Run: run}
+}
+
+// createDiffs shows a copy as the edit that it stands for, so that either approves the other.
+func (r *rule) createDiffs(tags tagSet) []provider.Diff {
+	old := r.original
+	if old == nil {
+		return slices.Concat(behaviour{}.edits(r.now), r.priorityDiff(), tags.callerDiffs())
+	}
+	return slices.Concat(old.was.edits(r.now), r.priorityDiff(), changeTags(old.live.tags, tags).diffs)
+}
+
+func (b behaviour) edits(to behaviour) []provider.Diff {
+	return append(b.diffs(to.match), textDiff("Action", b.action.String(), to.action.String())...)
 }
 
 // ruleAt returns the rule that an earlier attempt made for r, if there is one.
@@ -128,8 +146,8 @@ func (c *client) ruleAt(ctx context.Context, r *rule, tags tagSet) ([]types.Rule
 
 func (p *planner) updateRule(r *rule) provider.Step {
 	return provider.Step{
-		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(r.now.action, r.listener.balancer))},
-		Diffs: append(r.was.diffs(r.now.match), textDiff("Action", r.was.action.String(), r.now.action.String())...),
+		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(r.now.action, r.listener))},
+		Diffs: r.was.edits(r.now),
 		Run: func(ctx context.Context, _ provider.Env) error {
 			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Actions: r.now.action.wire()}
 			if r.live.rewrites {
@@ -141,12 +159,7 @@ func (p *planner) updateRule(r *rule) provider.Step {
 }
 
 func (p *planner) deleteRule(r *rule) provider.Step {
-	// A rule made in this run may not be found yet, which must not pass for deleted.
-	var lagging []errorCode
-	if r.live == nil {
-		lagging = notFound
-	}
 	return provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
-		return remove(ctx, p.client, p.client.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn}, lagging...)
+		return remove(ctx, p.client, p.client.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn})
 	}}
 }

@@ -16,6 +16,7 @@ type rule struct {
 	live     *liveRule
 	spec     *Rule  // nil unless it is wanted
 	warms    *group // set on a warm-up rule
+	original *rule  // set on a copy that is built in place of an edit
 	was, now behaviour
 	// from is its priority now, or when it is made. to is the one after the renumbering.
 	from, to int
@@ -67,7 +68,11 @@ func (p *planner) planRules(l *listener) {
 		return
 	}
 	for p.number(l) && p.placeEarly(l) {
-		at := slices.IndexFunc(l.rules, func(r *rule) bool { return r.edited() && !l.editable(r) })
+		// New conditions go first, since a rule that is built anew no longer has to pass any other.
+		at := slices.IndexFunc(l.rules, func(r *rule) bool { return r.rematched() && !l.editable(r) })
+		if at < 0 {
+			at = slices.IndexFunc(l.rules, func(r *rule) bool { return r.edited() && !l.editable(r) })
+		}
 		if at < 0 {
 			p.gateRules(l)
 			return
@@ -178,6 +183,6 @@ func (p *planner) rebuild(l *listener, r *rule) {
 	if r.live.adopted {
 		p.problems.Add(string(r.ID), "it cannot be adopted and edited at once, because other changes touch the same requests", "declare it as it is now, and change it in a later apply")
 	}
-	r.live, r.arn, r.LiveID, r.Why, r.was = nil, "", "", old.Why, r.now
+	r.live, r.arn, r.LiveID, r.Why, r.was, r.original = nil, "", "", old.Why, r.now, old
 	l.rules = append(l.rules, old)
 }

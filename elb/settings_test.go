@@ -11,6 +11,7 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
 	"github.com/interlock/interlock/sim/scenario"
@@ -45,6 +46,10 @@ func TestListenersChange(t *testing.T) {
 		"certificate and policy":   {Before: on(secure(443, 0)), After: on(strict), Check: wantWrites("ModifyListener")},
 		"HTTPS to HTTP in place":   {Before: on(secure(8443, 0)), After: on(plain(8443)), Check: wantWrites("ModifyListener")},
 		"another port":             {Before: on(plain(80, host("a", page("a")))), After: on(plain(81, host("a", page("a"))))},
+		"protocol before a redirect to HTTP": {
+			Before: on(secure(8443, 0)), After: on(plain(8443, host("a", elb.Action{Redirect: &elb.Redirect{Protocol: elb.HTTP, Port: 80}}))),
+			Hazards: interlock.Allow(interlock.TrafficGap), Check: wantWrites("ModifyListener", "CreateRule"),
+		},
 		"protocol and rules": {
 			Before: on(plain(8443, host("a", page("a")))), After: on(secure(8443, 0, host("b", page("b")))),
 			Hazards: []interlock.Allowance{{Kind: interlock.TrafficGap, Object: "elb/listener/web:8443"}},
@@ -162,4 +167,26 @@ func TestDriftIsPutRight(t *testing.T) {
 	}, Check: func(t *testing.T, o *scenario.Outcome) {
 		wantText(t, o.Plan, "Other conditions: http-request-method → (none)")
 	}})
+}
+
+func TestACertificateOfAnotherRegionIsRefused(t *testing.T) {
+	inLab(t, &awssim.Options{Region: "eu-west-1"}, func(l *lab) {
+		l.refuses(withGroups(balancer("web", secure(443, 0))), "Listeners[0].Certificate: the certificate is in us-east-1, and the provider in eu-west-1")
+	})
+}
+
+func TestOutputsAreWhatAWSDecided(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		result := l.apply(web(elb.Forward("app")))
+		live := l.cloud.Inventory()
+		b := live.Balancers[0]
+		for value, want := range map[provider.Value]string{
+			elb.LoadBalancerARN("web"): b.ARN, elb.DNSName("web"): b.DNSName, elb.HostedZoneID("web"): "Z35SXDOTRQ7X7K",
+			elb.ListenerARN("web", 80): b.Listeners[0].ARN, elb.TargetGroupARN("app"): live.Groups[0].ARN,
+		} {
+			if got := result.Output(value); got != want {
+				l.Errorf("%s = %q, want %q", value, got, want)
+			}
+		}
+	})
 }

@@ -23,7 +23,7 @@ const (
 	stackTag  = tagPrefix + "stack"
 	// nameTag is the declared name. A listener has none, since its port identifies it.
 	nameTag = tagPrefix + "name"
-	// balancerTag is the AWS name of a group's balancer, which an unattached group does not show.
+	// balancerTag names a group's balancer, which an unattached group does not show.
 	balancerTag = tagPrefix + "balancer"
 	// warmsTag marks a warm-up rule, with the AWS name of its group.
 	warmsTag   = tagPrefix + "warms"
@@ -78,6 +78,14 @@ func (t tagSet) managed(key string) bool {
 		}
 	}
 	return false
+}
+
+// withOthersOf adds the tags that others set on the object which this one stands in for.
+func (t tagSet) withOthersOf(original tagSet) tagSet {
+	all := maps.Clone(original)
+	maps.DeleteFunc(all, func(key, _ string) bool { return original.managed(key) || strings.HasPrefix(key, "aws:") })
+	maps.Copy(all, t)
+	return all
 }
 
 // owner describes who holds an object that is not ours.
@@ -158,6 +166,21 @@ func (c *client) retag(ctx context.Context, arn string, change tagChange) error 
 func (c *client) release(arn string, live tagSet) provider.Run {
 	keys := slices.DeleteFunc(slices.Sorted(maps.Keys(live)), func(key string) bool { return !strings.HasPrefix(key, tagPrefix) })
 	return func(ctx context.Context, _ provider.Env) error { return c.retag(ctx, arn, tagChange{unset: keys}) }
+}
+
+// releaseListener first deletes its warm-up rules, which would only be in the next owner's way.
+func (c *client) releaseListener(l *liveListener) provider.Run {
+	return func(ctx context.Context, env provider.Env) error {
+		for _, r := range l.rules {
+			if r.warms == "" {
+				continue
+			}
+			if err := remove(ctx, c, c.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn}); err != nil {
+				return err
+			}
+		}
+		return c.release(l.arn, l.tags)(ctx, env)
+	}
 }
 
 // confirmOurs fails unless the object has the identity in want. A create that repeats

@@ -157,8 +157,8 @@ func (v *validator) balancer(path string, b *LoadBalancer) {
 	if b.VPC != "" {
 		v.ec2ID(path+".VPC", "vpc-", b.VPC)
 	}
-	if valueOr(b.Drain, 0) < 0 {
-		v.problems.Add(path+".Drain", fmt.Sprintf("%s is negative", *b.Drain), "use 0 or more")
+	if drain := time.Duration(valueOr(b.Drain, 0)); drain != 0 && drain < time.Millisecond {
+		v.problems.Add(path+".Drain", fmt.Sprintf("%s is negative, or lacks a unit", drain), "use 0, or a duration such as elb.Duration(10 * time.Minute)")
 	}
 	v.tags(path, b.Tags)
 	scope := &balancerScope{path: path, spec: b, vpc: b.VPC}

@@ -29,6 +29,8 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 	oneOf(v, path+".Protocol", l.Protocol, HTTP, HTTPS)
 	_, isRef := l.Certificate.Ref()
 	switch {
+	case l.Port == 443 && l.Protocol == "" && l.Certificate.IsZero():
+		v.problems.Add(path+".Certificate", "without one, port 443 would serve plain HTTP", "set it with elb.CertificateARN, or set Protocol to HTTP if you mean that")
 	case l.protocol() == HTTPS && l.Certificate.IsZero():
 		v.problems.Add(path+".Certificate", "an HTTPS listener needs a certificate", "set it with elb.CertificateARN")
 	case l.protocol() == HTTP && !l.Certificate.IsZero():

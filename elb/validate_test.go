@@ -74,6 +74,8 @@ func TestEachMistakeGetsItsFieldAndAWayOut(t *testing.T) {
 		}},
 		{l + ".Port", "use 1 to 65535", func(p parts) { p.listener.Port = 0 }},
 		{l + ".Certificate", "needs a certificate", func(p parts) { p.listener.Protocol = elb.HTTPS }},
+		{l + ".Certificate", "plain HTTP", func(p parts) { p.listener.Port = 443 }},
+		{b + ".Drain", "lacks a unit", func(p parts) { p.balancer.Drain = new(elb.Duration(600)) }},
 		{l + ".Certificate", "not an ARN", func(p parts) { p.listener.Certificate = elb.CertificateARN("shop.example") }},
 		{l + ".TLSPolicy", "takes no TLS policy", func(p parts) { p.listener.TLSPolicy = "strict" }},
 		{l + ".Default", "set exactly one", func(p parts) { p.listener.Default = elb.Action{} }},

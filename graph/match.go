@@ -103,15 +103,22 @@ func (m *matcher) settle(l *Lineage) error {
 			return err
 		}
 	}
+	for _, g := range m.candidates[l.Key] {
+		if holder := m.byID[g.Owner]; holder != nil && m.progress[m.lineages[holder.Key].Key] == 0 {
+			if err := m.settle(m.lineages[holder.Key]); err != nil {
+				return err
+			}
+		}
+	}
 	m.choose(l, owner)
 	m.progress[l.Key] = settled
 	return nil
 }
 
 func (m *matcher) choose(l, owner *Lineage) {
-	// One that has the right owner beats one that has none.
+	// One whose owner stays beats one that has none, or soon will have none.
 	unowned := func(g *Generation) int {
-		if m.byID[g.Owner] == nil {
+		if m.byID[g.Owner] == nil || m.retirees[g.Owner] != nil && owner == nil {
 			return 1
 		}
 		return 0

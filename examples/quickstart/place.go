@@ -37,7 +37,7 @@ func simulated(speed float64) *place {
 	world := sim.NewWorld()
 	cloud := awssim.New(world, &awssim.Options{Speed: speed})
 	return &place{
-		config: cloud.Config(), vpc: cloud.VPC(), subnets: cloud.Subnets(),
+		config: cloud.Config(), vpc: awssim.VPC, subnets: awssim.Subnets(),
 		app: []string{"10.0.1.7", "10.0.2.7"}, api: []string{"10.0.1.8"},
 		settle: scaled(15 * time.Second), drain: scaled(5 * time.Minute),
 		pointClients: func(dnsName string) error {

@@ -20,13 +20,13 @@ func Example() {
 	client := elbv2.NewFromConfig(cloud.Config())
 
 	balancer, err := client.CreateLoadBalancer(ctx, &elbv2.CreateLoadBalancerInput{
-		Name: aws.String("web"), Subnets: cloud.Subnets(),
+		Name: aws.String("web"), Subnets: awssim.Subnets(),
 	})
 	if err != nil {
 		log.Fatal(err)
 	}
 	group, err := client.CreateTargetGroup(ctx, &elbv2.CreateTargetGroupInput{
-		Name: aws.String("app"), VpcId: aws.String(cloud.VPC()), TargetType: "ip", Protocol: "HTTP", Port: aws.Int32(8080),
+		Name: aws.String("app"), VpcId: aws.String(awssim.VPC), TargetType: "ip", Protocol: "HTTP", Port: aws.Int32(8080),
 	})
 	if err != nil {
 		log.Fatal(err)

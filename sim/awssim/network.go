@@ -27,12 +27,6 @@ type Network struct {
 
 type subnet struct{ vpc, zone string }
 
-// VPC returns the constant [VPC].
-func (c *Cloud) VPC() string { return VPC }
-
-// Subnets returns the same as the function [Subnets].
-func (c *Cloud) Subnets() []string { return Subnets() }
-
 // AddVPC adds a network. Like the other Add methods, it returns the same
 // identifiers in every Cloud of one account and region that is set up alike.
 func (c *Cloud) AddVPC() Network {

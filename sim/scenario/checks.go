@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/interlock/interlock"
@@ -39,7 +40,7 @@ func (t *trial) checkHazards() error {
 func (t *trial) checkTraffic(report sim.Report) error {
 	var errs []error
 	for _, v := range report.Violations {
-		if len(errs) < mostViolationsShown && !slices.ContainsFunc(t.plan.Hazards, func(h interlock.Hazard) bool { return t.covers(h, v.Request) }) {
+		if len(errs) < mostViolationsShown && !slices.ContainsFunc(t.plan.Hazards, func(h interlock.Hazard) bool { return t.covers(h, v) }) {
 			errs = append(errs, fmt.Errorf("traffic: %s", v))
 		}
 	}
@@ -47,12 +48,29 @@ func (t *trial) checkTraffic(report sim.Report) error {
 }
 
 // covers reports whether a hazard warned that the request could be harmed.
-func (t *trial) covers(h interlock.Hazard, req sim.Request) bool {
+func (t *trial) covers(h interlock.Hazard, v sim.Violation) bool {
+	req := v.Request
 	switch h.Kind {
 	case interlock.TrafficGap, interlock.Outage, interlock.AddressLoss:
-		return (matchesAny(h.Hosts, req.Host) || matchesAny(h.Hosts, t.records[req.Host])) && matchesAny(h.Paths, req.Path)
+		return (matchesAny(h.Hosts, req.Host) || matchesAny(h.Hosts, t.records[req.Host])) && matchesAny(h.Paths, req.Path) &&
+			slices.ContainsFunc(h.Objects, func(id interlock.ObjectID) bool { return t.passes(v, id) })
 	}
 	return false
+}
+
+var listenerOrGroup = regexp.MustCompile(`^[^/]+/(?:(?:listener|rule)/([^:]+):(\d+)|target-group/([^@]+))`)
+
+// passes is false if the object is a listener, rule or group that the request has nothing to do with.
+func (t *trial) passes(v sim.Violation, id interlock.ObjectID) bool {
+	parts := listenerOrGroup.FindStringSubmatch(string(id))
+	switch {
+	case parts == nil:
+		return true
+	case parts[3] != "":
+		return slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Group == parts[3] })
+	}
+	elsewhere := slices.ContainsFunc(t.sites, func(s *site) bool { return s.after.Name != parts[1] && slices.Contains(s.hosts, v.Request.Host) })
+	return !elsewhere && (v.Request.Port == 0 || strconv.Itoa(v.Request.Port) == parts[2])
 }
 
 var wildcardsToRegexp = strings.NewReplacer(`\*`, ".*", `\?`, ".")
@@ -78,9 +96,10 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 	if len(t.plan.Held) > 0 {
 		return nil
 	}
-	errs := []error{compareLines("end state", owned(t.env.AWS.Inventory()), owned(t.want.AWS.Inventory()))}
+	got, want := t.env.AWS.Inventory(), t.want.AWS.Inventory()
+	errs := []error{compareLines("end state", owned(got, want), owned(want, want))}
 	// Other owners' rules, which only this world may have, are part of its routing.
-	if len(strangers(t.env.AWS.Inventory())) == len(strangers(t.want.AWS.Inventory())) {
+	if len(strangers(got)) == len(strangers(want)) {
 		t.pointAfter(t.env, result)
 		differences := t.env.World.Compare(t.want.World, t.probes)
 		for _, v := range differences[:min(len(differences), mostViolationsShown)] {

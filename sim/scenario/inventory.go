@@ -14,7 +14,16 @@ import (
 // owned describes the stack's objects, one to a line. It leaves out what depends on
 // their history and not on the Spec: physical names, the numbers of priorities, and
 // tags and attributes that the stack does not manage.
-func owned(inventory awssim.Inventory) (lines []string) {
+func owned(inventory, wanted awssim.Inventory) (lines []string) {
+	wantedKeys := tagKeys(wanted)
+	declaredTags := func(tags map[string]string) map[string]string {
+		tags = maps.Clone(tags)
+		maps.DeleteFunc(tags, func(key, _ string) bool {
+			_, declared := wantedKeys[key]
+			return key == "interlock:balancer" || !declared && !strings.HasPrefix(key, "interlock:")
+		})
+		return tags
+	}
 	ours := func(tags map[string]string) bool { return tags[stackTag] == StackName }
 	declared := map[string]string{}
 	for _, g := range inventory.Groups {
@@ -58,11 +67,22 @@ func owned(inventory awssim.Inventory) (lines []string) {
 	return lines
 }
 
-// declaredTags keeps the stack's own tags. Among them is the record of the caller's keys.
-func declaredTags(tags map[string]string) map[string]string {
-	tags = maps.Clone(tags)
-	maps.DeleteFunc(tags, func(key, _ string) bool { return key == "interlock:balancer" || !strings.HasPrefix(key, "interlock:") })
-	return tags
+// tagKeys lists the keys of all tags in an account.
+func tagKeys(inventory awssim.Inventory) map[string]string {
+	keys := map[string]string{}
+	for _, g := range inventory.Groups {
+		maps.Copy(keys, g.Tags)
+	}
+	for _, b := range inventory.Balancers {
+		maps.Copy(keys, b.Tags)
+		for _, l := range b.Listeners {
+			maps.Copy(keys, l.Tags)
+			for _, r := range l.Rules {
+				maps.Copy(keys, r.Tags)
+			}
+		}
+	}
+	return keys
 }
 
 // strangers describes every other object in full, by ARN.

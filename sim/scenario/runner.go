@@ -196,6 +196,7 @@ func (t *trial) finish(ctx context.Context, plan *interlock.Plan) (*Outcome, err
 	if err != nil {
 		return nil, t.explain(fmt.Errorf("applying After: %w", err))
 	}
+	quiet := t.checkQuiet(ctx) // at once, as a pipeline would ask
 	t.env.World.Settle()
 	outcome := &Outcome{Env: t.env, Plan: t.plan, Result: result, Traffic: t.oracle.Stop()}
 	for _, call := range t.env.AWS.Calls()[t.calls:] {
@@ -203,7 +204,7 @@ func (t *trial) finish(ctx context.Context, plan *interlock.Plan) (*Outcome, err
 			outcome.Writes = append(outcome.Writes, call)
 		}
 	}
-	return outcome, t.explain(errors.Join(t.checkTraffic(outcome.Traffic), t.checkRefusals(), t.checkStrangers(), t.checkEndState(result), t.checkQuiet(ctx)))
+	return outcome, t.explain(errors.Join(t.checkTraffic(outcome.Traffic), t.checkRefusals(), t.checkStrangers(), t.checkEndState(result), quiet, t.checkQuiet(ctx)))
 }
 
 // explain adds the plan and the writes to a failed check.

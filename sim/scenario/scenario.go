@@ -8,7 +8,7 @@
 //     where the new Specs send it, except for the requests that a hazard names,
 //   - the cloud refuses no write for its order or content,
 //   - the end state is that of a second world, built from the new Specs alone, so
-//     nothing is missing or orphaned,
+//     nothing is missing or orphaned (a held stack is meant to differ, and is passed over),
 //   - objects that the stack does not own are unchanged, and
 //   - the next plan is empty.
 //

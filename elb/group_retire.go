@@ -1,0 +1,53 @@
+package elb
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// describeOldGroup lets a group's last requests finish before it goes: AWS would not wait.
+func (p *planner) describeOldGroup(g *group) provider.Object {
+	o := g.Object
+	state := g.liveState()
+	o.Live = p.groupFacts(g, state)
+	var path []provider.Step
+	if p.lineages[g.Key].Declared != nil {
+		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
+	}
+	if o.Role == provider.Held {
+		o.Paths = [][]provider.Step{path}
+		return o
+	}
+	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
+	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
+	// A retiring balancer's own drain covers the groups that are still on it.
+	covered := owner == nil || owner.Role == provider.Retiring && (owner.successor == nil || p.attachedTo(g.live) == owner)
+	if !covered && len(g.live.health) > 0 && !nameWanted {
+		state.available, state.healthy = false, false
+		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
+		if !drain.started() || len(g.live.LoadBalancerArns) > 0 {
+			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
+			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, idle))
+		}
+		path = append(path, drainStep(drain, idle))
+	}
+	path = append(path, provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
+		return remove(ctx, p.client, p.client.elb.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.arn}, resourceInUse)
+	}})
+	if users := g.live.foreignUsers; len(users) > 0 {
+		path[0].Refusal = &provider.Problem{
+			Path: string(g.ID), Rule: fmt.Sprintf("it would be deleted, and %s, which is not the stack's, forwards to it", slices.Min(users)),
+			Fix: "have its owner point that elsewhere, or keep the group",
+		}
+	}
+	o.Paths = [][]provider.Step{path}
+	return o
+}
