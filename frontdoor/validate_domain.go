@@ -1,0 +1,139 @@
+package frontdoor
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// maxManagedHost is the length of a certificate's common name.
+const maxManagedHost = 64
+
+var secretVersionForm = regexp.MustCompile(`^[A-Za-z0-9]*$`)
+
+func (c *profileCheck) secret(path string, s Secret) {
+	if c.child(path, secretKind, s.Name, longNames, s.Adoption).deleted {
+		return
+	}
+	c.resourceID(path+".KeyVaultSecretID", s.KeyVaultSecretID, "Microsoft.KeyVault/vaults/secrets")
+	if !secretVersionForm.MatchString(s.Version) {
+		c.problems.Add(path+".Version", fmt.Sprintf("%q is not a Key Vault version", s.Version), "use the last segment of the secret's URL, or leave it unset for the latest")
+	}
+}
+
+func (c *profileCheck) domain(path string, d Domain) {
+	room, name, scope := c.adoption(path, domainKind, d.Adoption), d.name(), c.path+string(domainKind)
+	domain := c.declare(path, domainKind, name, d.Adoption)
+	domain.host = strings.ToLower(d.Host)
+	c.alias(domainKind, d.Host, domain)
+
+	// Of a domain that is to be deleted, the host matters only if it gives the name.
+	hostOK := domain.deleted && d.Name != "" || c.domainHost(path+".Host", d.Host)
+	if hostOK && !domain.deleted {
+		hostOK = c.unique(path+".Host", "hosts", d.Host, "declare it once: a host belongs to one domain of one profile")
+	}
+	switch {
+	case d.Name != "" && c.otherHost(d):
+		c.problems.Add(path+".Name", fmt.Sprintf("%q is the host of another domain", name), "use another name, without dots")
+	case d.Name != "":
+		c.name(path+".Name", scope, name, longNames, room)
+	case !hostOK:
+	case len(name) > longNames.longest-room:
+		c.problems.Add(path+".Name", fmt.Sprintf("the name that follows from the host has %d characters", len(name)), fmt.Sprintf("set Name, to at most %d", longNames.longest-room))
+	default:
+		c.unique(path+".Name", scope, name, "set Name: this one follows from the host")
+	}
+	if domain.deleted {
+		return
+	}
+	c.domains = append(c.domains, domain)
+	if d.Secret != "" {
+		c.refer(path+".Secret", secretKind, d.Secret)
+	} else if hostOK && len(d.Host) > maxManagedHost {
+		c.problems.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(d.Host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
+	}
+	if d.DNSZoneID != "" {
+		c.resourceID(path+".DNSZoneID", d.DNSZoneID, "Microsoft.Network/dnsZones")
+	}
+}
+
+// otherHost reports whether a reference to d's name could also mean another domain.
+func (c *profileCheck) otherHost(d Domain) bool {
+	for _, other := range c.p.Domains {
+		if other != d && strings.EqualFold(other.Host, d.Name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (c *profileCheck) domainHost(path, host string) bool {
+	base := strings.TrimPrefix(host, "*.")
+	ok := len(host) <= 253 && isDNSName(base) && strings.Contains(base, ".") && !isBareAddress(base)
+	if !ok {
+		c.badHost(path, host, `use a DNS name such as "www.example.com" or "*.example.com", with no scheme, port or final dot`)
+	}
+	return ok
+}
+
+// listedDomains resolves the Domains and AllDomains of a route or a security policy.
+func (c *profileCheck) listedDomains(path string, listed []string, all bool) []*referent {
+	found := c.referAll(path+".Domains", domainKind, listed)
+	if !all {
+		return found
+	}
+	if len(listed) > 0 {
+		c.problems.Add(path+".Domains", "AllDomains is set too", "set one of the two")
+	}
+	return c.domains
+}
+
+func (c *profileCheck) policy(path string, s SecurityPolicy) {
+	policy := c.child(path, policyKind, s.Name, policyNames, s.Adoption)
+	if policy.deleted {
+		return
+	}
+	c.policyFirewall(path, s)
+	if len(s.Domains)+len(s.Endpoints) == 0 && !s.AllDomains {
+		c.problems.Add(path+".Domains", "the policy covers nothing", "set Domains, AllDomains or Endpoints, or drop the policy")
+	}
+	covered := 0
+	cover := func(at string, hosts []*referent) {
+		covered += len(hosts)
+		for _, host := range hosts {
+			if host.policy != nil {
+				c.problems.Add(at, fmt.Sprintf("%s is also covered by %s", host.host, host.policy.path), "keep it in one security policy")
+			} else {
+				host.policy = policy
+			}
+		}
+	}
+	cover(domainsField(path, s.AllDomains), c.listedDomains(path, s.Domains, s.AllDomains))
+	cover(path+".Endpoints", c.referAll(path+".Endpoints", endpointKind, s.Endpoints))
+	c.quota(domainsField(path, s.AllDomains), covered, func(l tierLimit) int { return l.policyCoverage }, "hosts", "a security policy", "split them among policies with the same firewall")
+}
+
+func domainsField(path string, all bool) string {
+	if all {
+		return path + ".AllDomains"
+	}
+	return path + ".Domains"
+}
+
+func (c *profileCheck) policyFirewall(path string, s SecurityPolicy) {
+	const fix = "set Firewall to one of the Spec's, or FirewallID to an existing one"
+	switch f := c.firewalls[strings.ToLower(s.Firewall)]; {
+	case s.Firewall != "" && s.FirewallID != "":
+		c.problems.Add(path+".FirewallID", "Firewall is set too", fix)
+	case s.FirewallID != "":
+		c.resourceID(path+".FirewallID", s.FirewallID, "Microsoft.Network/FrontDoorWebApplicationFirewallPolicies")
+	case s.Firewall == "":
+		c.problems.Add(path+".Firewall", "the policy has no firewall", fix)
+	case f == nil:
+		c.problems.Add(path+".Firewall", fmt.Sprintf("the Spec declares no firewall %q", s.Firewall), fix)
+	default:
+		if tier := c.spec.tierOf(f); tier != c.tier && tierLimits[tier].objects > 0 && tierLimits[c.tier].objects > 0 {
+			c.problems.Add(path+".Firewall", fmt.Sprintf("firewall %q is %s, and the profile is %s", f.Name, tier, c.tier), "give both the same Tier, or declare a firewall for each tier")
+		}
+	}
+}
