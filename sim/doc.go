@@ -1,5 +1,6 @@
 // Package sim is a simulated world in which clients send requests through DNS
-// to simulated clouds. It knows no cloud itself: package awssim plugs one in.
+// to simulated clouds. It knows no cloud itself: packages awssim and azuresim
+// each plug one in.
 //
 // [World.Route] lists everything that can happen to a request right now, and
 // [World.Watch] asks that at every change of the data plane, so a fault that

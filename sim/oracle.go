@@ -62,8 +62,9 @@ func (v Violation) String() string {
 //
 // An outcome is allowed if it matches an old or a new one. Served outcomes
 // match if they have the same path and either the same backend or the same
-// group. Any drop matches any other. Where an old outcome is a drop, a fixed
-// 5xx response is allowed too: the request failed before and fails still.
+// group. Any drop matches any other, and so does any denial. Where an old
+// outcome is a drop, a denial or a fixed 5xx response is allowed too: the
+// request failed before and fails still.
 func (w *World) Watch(want *World, probes []Request) *Oracle {
 	want.Settle()
 	o := &Oracle{w: w, probes: make([]probe, len(probes))}
@@ -115,7 +116,8 @@ func (p *probe) allows(got Outcome) bool {
 	if slices.ContainsFunc(p.old, got.like) || slices.ContainsFunc(p.new, got.like) {
 		return true
 	}
-	return got.Kind == Answered && got.Status/100 == 5 && slices.ContainsFunc(p.old, Outcome{Kind: Dropped}.like)
+	fails := got.Kind == Denied || got.Kind == Answered && got.Status/100 == 5
+	return fails && slices.ContainsFunc(p.old, Outcome{Kind: Dropped}.like)
 }
 
 // Compare lets both worlds settle, then returns each outcome that a probe has

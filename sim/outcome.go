@@ -13,6 +13,7 @@ const (
 	Served     Kind = "served"     // by a backend
 	Redirected Kind = "redirected" // by the cloud
 	Answered   Kind = "answered"   // by the cloud, with a fixed response
+	Denied     Kind = "denied"     // by a firewall
 	Dropped    Kind = "dropped"    // in a way that nobody configured
 )
 
@@ -26,7 +27,7 @@ type Outcome struct {
 	Status   int    // of the cloud's own response, if it made one
 	Location string // of a redirect
 	Body     string // of a fixed response
-	Reason   string // of a drop
+	Reason   string // of a drop or a denial
 }
 
 // String describes the outcome in a few words.
@@ -38,6 +39,8 @@ func (o Outcome) String() string {
 		return fmt.Sprintf("redirected %d to %s", o.Status, o.Location)
 	case Answered:
 		return fmt.Sprintf("answered %d %q", o.Status, o.Body)
+	case Denied:
+		return fmt.Sprintf("denied with %d: %s", o.Status, o.Reason)
 	case Dropped:
 		if o.Status != 0 {
 			return fmt.Sprintf("dropped with %d: %s", o.Status, o.Reason)
@@ -74,7 +77,7 @@ func (o Outcome) like(p Outcome) bool {
 	switch {
 	case o.Kind != p.Kind:
 		return false
-	case o.Kind == Dropped:
+	case o.Kind == Dropped, o.Kind == Denied:
 		return true
 	case o.Kind == Served && o.Group != "" && o.Group == p.Group:
 		return o.Path == p.Path

@@ -1,0 +1,122 @@
+package azuresim
+
+import (
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A request is a call on its way through the cloud.
+type request struct {
+	call     *Call
+	origin   string // the scheme and host that links in the reply start with
+	query    url.Values
+	stranger bool // made by a test, not by a client
+}
+
+// A target is what a path names: an object, which need not exist, or one of its
+// collections or actions.
+type target struct {
+	object     *object
+	collection kind
+	action     string
+}
+
+func (c *Cloud) dispatch(r *request) (*reply, *failure) {
+	method := r.call.Method
+	if r.call.Poll {
+		return c.poll(r)
+	}
+	t, f := c.locate(r.call.Path, r.call.Write)
+	if f != nil {
+		return nil, f
+	}
+	o, m := t.object, c.models[t.object.kind]
+	switch {
+	case t.collection != "":
+		if method == http.MethodGet {
+			return c.list(o.children[t.collection], r)
+		}
+	case t.action != "":
+		if method == http.MethodPost {
+			return m.actions[t.action](c, o, r)
+		}
+	case method == http.MethodPut:
+		return c.write(o, r)
+	case method == http.MethodDelete:
+		return c.delete(o, r)
+	case o.doc == nil:
+		return nil, c.notFound(o)
+	case method == http.MethodGet:
+		return &reply{status: http.StatusOK, body: c.view(o)}, nil
+	case method == http.MethodPatch && !m.noPatch:
+		return c.write(o, r)
+	}
+	// The text is made up.
+	return nil, refuse(http.StatusMethodNotAllowed, "MethodNotAllowed", "The resource does not support %s.", method)
+}
+
+func (c *Cloud) locate(path string, write bool) (target, *failure) {
+	parts := strings.Split(path, "/")
+	unknown := func() (target, *failure) { return target{}, notSimulated("the path %s", path) }
+	if len(parts) < 8 || parts[0] != "" || slices.Contains(parts[1:], "") ||
+		!strings.EqualFold(parts[1], "subscriptions") || !strings.EqualFold(parts[3], string(resourceGroups)) {
+		return unknown()
+	}
+	if parts[2] != Subscription {
+		return target{}, refuse(http.StatusNotFound, "SubscriptionNotFound", "The subscription '%s' could not be found.", parts[2])
+	}
+	o := c.child(c.root, resourceGroups, parts[4])
+	rest := append([]string{strings.Join(parts[5:8], "/")}, parts[8:]...)
+	for ; len(rest) > 0; rest = rest[2:] {
+		k := c.kindBelow(o.kind, rest[0])
+		action := strings.ToLower(rest[0])
+		switch {
+		case k == "" && (len(rest) > 1 || o.kind == resourceGroups || c.models[o.kind].actions[action] == nil):
+			return unknown()
+		case o.doc == nil && (k == "" || o.kind == resourceGroups):
+			return target{}, c.notFound(o)
+		case o.doc == nil:
+			return target{}, c.parentNotFound(o, k, write)
+		case k == "":
+			return target{object: o, action: action}, nil
+		case len(rest) == 1:
+			return target{object: o, collection: k}, nil
+		}
+		o = c.child(o, k, rest[1])
+	}
+	return target{object: o}, nil
+}
+
+func (c *Cloud) kindBelow(parent kind, segment string) kind {
+	for k, m := range c.models {
+		if m.parent == parent && strings.EqualFold(string(k), segment) {
+			return k
+		}
+	}
+	return ""
+}
+
+func (c *Cloud) notFound(o *object) *failure {
+	if o.kind == resourceGroups {
+		return refuse(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", o.name)
+	}
+	if !c.models[o.kind].tracked {
+		return refuse(http.StatusNotFound, "NotFound", "The requested resource was not found.")
+	}
+	group, name, _ := strings.Cut(o.id, "/providers/")
+	return refuse(http.StatusNotFound, "ResourceNotFound",
+		"The Resource '%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix",
+		name, lastSegment(group))
+}
+
+func (c *Cloud) parentNotFound(parent *object, k kind, write bool) *failure {
+	verb := "read"
+	if write {
+		verb = "write"
+	}
+	return refuse(http.StatusNotFound, "ParentResourceNotFound",
+		"Failed to perform '%s' on resource(s) of type '%s', because the parent resource '%s' could not be found.",
+		verb, strings.TrimPrefix(c.models[k].typeName, "Microsoft.Cdn/"), parent.id)
+}

@@ -1,0 +1,117 @@
+package azuresim
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/interlock/interlock/sim"
+)
+
+// Every Cloud is this subscription, and starts with this resource group.
+const (
+	Subscription  = "00000000-0000-0000-0000-000000000000"
+	ResourceGroup = "interlock"
+)
+
+const subscriptionID = "/subscriptions/" + Subscription
+
+// A Cloud is one Azure subscription. It is safe for concurrent use.
+type Cloud struct {
+	world  *sim.World
+	engine sim.Engine
+	opts   Options
+	timing Timing
+	models map[kind]*model
+
+	// The rest is guarded by the world's lock.
+	rand       *rand.Rand
+	buckets    map[string]*bucket
+	calls      []*Call
+	intercept  func(Call) Fault
+	doomed     []doom
+	root       *object
+	objects    map[string]*object    // by key
+	operations map[string]*operation // by ID, finished ones too
+	vault      map[string][]certificate
+	labels     int // endpoint labels that are not to be reused
+	edge       edge
+}
+
+// New adds a cloud to the world, with one resource group and nothing in it.
+// The options may be nil. New panics if they make no sense.
+func New(world *sim.World, opts *Options) *Cloud {
+	o := *cmp.Or(opts, &Options{})
+	if o.Speed < 0 || o.PageSize < 0 {
+		panic("azuresim: Speed and PageSize must not be negative")
+	}
+	for l, n := range o.Limits {
+		_, known := defaultLimits[l]
+		if !known || n < 0 || n == 0 && (l == LimitReadBurst || l == LimitWriteBurst) {
+			panic(fmt.Sprintf("azuresim: %q cannot be limited to %d", l, n))
+		}
+	}
+	o.Limits = maps.Clone(o.Limits)
+	o.Speed = cmp.Or(o.Speed, 1)
+	o.PageSize = cmp.Or(o.PageSize, 5)
+	if o.GroupLabel == nil {
+		o.GroupLabel = strings.ToLower
+	}
+	c := &Cloud{
+		world:      world,
+		engine:     world.Engine(),
+		opts:       o,
+		timing:     *cmp.Or(o.Timing, DefaultTiming()),
+		models:     newModels(),
+		rand:       rand.New(rand.NewPCG(o.Seed, 0)),
+		root:       &object{id: subscriptionID, key: subscriptionID},
+		objects:    map[string]*object{},
+		operations: map[string]*operation{},
+		vault:      map[string][]certificate{},
+		edge:       edge{objects: map[string]deployed{}},
+	}
+	c.buckets = c.newBuckets()
+	c.AddResourceGroup(ResourceGroup)
+	return c
+}
+
+// AddResourceGroup adds an empty resource group, unless it exists.
+func (c *Cloud) AddResourceGroup(name string) {
+	c.engine.Do(func() {
+		if group := c.child(c.root, resourceGroups, name); group.doc == nil {
+			group.doc, group.settled = document{}, document{}
+			c.insert(group)
+		}
+	})
+}
+
+// digest returns n hex digits that depend only on the parts, so that two
+// clouds agree on identifiers.
+func digest(n int, parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, parts...))
+	return hex.EncodeToString(sum[:])[:n]
+}
+
+func guid(parts ...any) string {
+	s := digest(32, parts...)
+	return s[:8] + "-" + s[8:12] + "-" + s[12:16] + "-" + s[16:20] + "-" + s[20:]
+}
+
+// jitter draws an actual delay for one of the bounds in Timing.
+func (c *Cloud) jitter(d time.Duration) time.Duration {
+	return time.Duration(float64(d) * (1 - c.rand.Float64()/4))
+}
+
+func (c *Cloud) scaled(d time.Duration) time.Duration {
+	return time.Duration(float64(d) / c.opts.Speed)
+}
+
+// after schedules a change for when d of simulated time has passed.
+func (c *Cloud) after(d time.Duration, change func()) *sim.Timer {
+	return c.engine.At(c.engine.Now().Add(c.scaled(d)), change)
+}

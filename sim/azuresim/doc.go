@@ -1,0 +1,63 @@
+// Package azuresim simulates Azure Front Door Standard and Premium, and its WAF
+// policies: Azure Resource Manager on its wire protocol, and the data plane
+// behind it. Point the real SDK at it with [Cloud.Credential] and
+// [Cloud.ClientOptions], or serve a Cloud over HTTP.
+//
+// It is strict: it refuses what the service refuses, with the service's codes.
+// Any path or kind of object that it does not model is refused with the code
+// NotSimulated. Fields that it does not know are kept until a PUT omits them.
+//
+// It is unkind, in ways that [Options] seeds and tunes. Lists are shuffled and
+// paged, references change case, calls are throttled, and most writes are
+// operations that run for a minute, even where the first reply says Succeeded.
+// The data plane follows minutes later, and every state on the way serves.
+//
+// # The race between rules and routes
+//
+// A write to a rule rewrites the routes that use its set from a stale copy. If
+// a write to such a route overlaps it, reads show that write, but the data plane
+// keeps the old route until the next one. Every domain that the write took off
+// the route is stuck for good, as with [Cloud.Wedge].
+//
+// # Assumed behaviour
+//
+// Nothing here was run against Azure. Where public evidence is silent, the
+// simulator mostly takes the reading that is harder on a client:
+//
+//   - An object counts as a reference or as a parent only once it is created,
+//     and until its deletion starts. It holds its own references, slots and quota
+//     until its update or deletion has ended.
+//   - A write to an object whose operation is running gets 409, and so does a
+//     write to another rule of the same set. See [Concurrency].
+//   - A failed creation leaves a Failed object. A failed update leaves the old
+//     values and the state Failed, and a Failed origin does not count as enabled.
+//   - Deleting a profile, an endpoint, an origin group or a rule set deletes what
+//     is in it. Deleting something that does not exist is a 204.
+//   - A new route needs a domain too. Disabled routes hold their slots, and paths
+//     clash whatever their case. By default a route has both protocols, no
+//     redirect and no link to the default domain.
+//   - A host name belongs to one custom domain from the moment that is created.
+//     An own certificate must cover it. An existing secret cannot be changed.
+//   - A domain has one security policy and cannot be deleted while it is in it.
+//     A WAF policy keeps its SKU and cannot be deleted while it is linked. A
+//     security policy may move to another WAF policy (see Options.FixedWAF).
+//   - A rule has 1 to 5 actions and up to 10 conditions, and a redirect excludes
+//     a rewrite and an override. Order 0 applies whatever its conditions say.
+//   - An endpoint's host name depends on its whole ID, so an endpoint keeps it
+//     when made again in the same profile, and two profiles may share a name.
+//   - PATCH merges objects, but replaces tags and TLS settings whole.
+//   - The first redirect ends a request, the last rewrite and the last override
+//     win, and Stop ends all rule sets. A rewrite sees the path after the route's
+//     prefix. A policy on an endpoint covers only the endpoint's own host.
+//   - Every duration in [DefaultTiming], and that the edge's lag is constant.
+//
+// Many error messages, and the codes of some rarer refusals, are made up.
+//
+// # Not modelled
+//
+// Classic Front Door, Azure DNS, batch rule sets, and differences between API
+// versions. Tokens are not checked. A managed domain is approved without any DNS
+// record, and serves while it is Pending. Private links need no approval, and
+// origins are always healthy. Caching, header actions, managed WAF rules, rate
+// limits, countries and request bodies do not affect traffic.
+package azuresim

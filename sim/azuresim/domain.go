@@ -1,0 +1,202 @@
+package azuresim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	managedCertificate  = "ManagedCertificate"
+	customerCertificate = "CustomerCertificate"
+
+	maxManagedHost = 64
+	tokenLife      = 7 * 24 * time.Hour
+)
+
+// validation is how far the managed certificate of a domain has come.
+type validation struct {
+	expires time.Time // of the token; zero while Submitting
+	secret  *object   // the service's own; set once Approved
+}
+
+func domainModel() *model {
+	return &model{
+		parent: profiles, typeName: "Microsoft.Cdn/profiles/customdomains", label: "AfdDomain",
+		name: longName, total: LimitDomains,
+		shape: shape{
+			text("hostName").needed(),
+			nested("tlsSettings",
+				text("certificateType", customerCertificate, managedCertificate, "AzureFirstPartyManagedCertificate").needed(),
+				text("minimumTlsVersion", "TLS10", "TLS12", "TLS13").or("TLS12"),
+				text("cipherSuiteSetType", "Customized", "TLS10_2019", "TLS12_2022", "TLS12_2023").or("TLS12_2022"),
+				nested("secret", text("id")),
+			).or(document{"certificateType": managedCertificate}),
+			reference("azureDnsZone"),
+			reference("preValidatedCustomDomainResourceId"),
+			nested("extendedProperties"),
+			readOnly("domainValidationState"), readOnly("validationProperties"), readOnly("referencedRoutePaths"),
+		},
+		prepare:   (*Cloud).prepareDomain,
+		mayDelete: (*Cloud).mayDeleteDomain,
+		pace: func(c *Cloud, _ *object, next document) (time.Duration, bool) {
+			if ownCertificate(next) {
+				return c.timing.OwnCertificate, true
+			}
+			return c.writeOrDelete(c.timing.Domain, next), true
+		},
+		applied: (*Cloud).validate,
+		show:    (*Cloud).showDomain,
+		actions: map[string]func(*Cloud, *object, *request) (*reply, *failure){
+			"refreshvalidationtoken": func(_ *Cloud, o *object, _ *request) (*reply, *failure) {
+				if !ownCertificate(o.doc) {
+					return nil, notSimulated("new tokens for managed certificates")
+				}
+				return &reply{status: http.StatusOK}, nil
+			},
+		},
+	}
+}
+
+func ownCertificate(domain document) bool {
+	return domain.props().text("tlsSettings", "certificateType") == customerCertificate
+}
+
+func domainSecret(props document) []string { return []string{props.ref("tlsSettings", "secret")} }
+
+func approved(domain *object) bool {
+	return ownCertificate(domain.doc) || domain.validation.secret != nil
+}
+
+func (c *Cloud) prepareDomain(o *object, next document) *failure {
+	host := hostOf(next)
+	switch {
+	case len(host) > 253 || !hostName.MatchString(strings.TrimPrefix(host, "*.")) || strings.HasSuffix(host, ".azurefd.net"):
+		return invented("The host name '%s' is not valid for a custom domain.", host)
+	case o.doc == nil:
+		if f := c.checkHostFree(o.profile, host); f != nil {
+			return f
+		}
+	case host != hostOf(o.doc):
+		return fixed("AfdDomain.HostName")
+	case o.stuck && o.failed:
+		return wrongState()
+	case o.settled != nil && !approved(o):
+		return conflict("The custom domain '%s' cannot be updated until its validation has finished.", o.name)
+	}
+	return c.prepareTLS(o, host, next.props().at("tlsSettings"))
+}
+
+func (c *Cloud) prepareTLS(o *object, host string, tls document) *failure {
+	key := tls.ref("secret")
+	if tls.text("certificateType") != customerCertificate {
+		if own := o.validation.secret; key != "" && (own == nil || key != own.key) {
+			return invented("A domain with a managed certificate cannot name a secret.")
+		}
+		if len(host) > maxManagedHost {
+			return invented("A managed certificate takes a host name of up to %d characters.", maxManagedHost)
+		}
+		tls["secret"] = nil
+		return nil
+	}
+	secret := c.usable(o, secrets, key)
+	switch {
+	case key == "" && ownCertificate(o.doc):
+		// The status is the service's; the code and the text are made up.
+		return refuse(http.StatusInternalServerError, "InternalServerError", "The TLS settings have no secret.")
+	case key == "":
+		return missing("AfdDomain.TlsSettings.Secret")
+	case secret == nil:
+		return unusable("secret", key)
+	case secret.owner != nil:
+		return managedSecret()
+	}
+	names := secret.doc.props().texts("parameters", "subjectAlternativeNames")
+	if !slices.Contains(names, host) && !slices.Contains(names, wildcardOf(host)) {
+		return invented("The certificate in secret '%s' does not cover '%s'.", secret.name, host)
+	}
+	return nil
+}
+
+// wildcardOf returns the one wildcard name that covers a host.
+func wildcardOf(host string) string {
+	_, parent, _ := strings.Cut(host, ".")
+	return "*." + parent
+}
+
+// checkHostFree has the text of checkHostNameAvailability. That a write gets
+// the same, and the text for one profile, are made up.
+func (c *Cloud) checkHostFree(profile *object, host string) *failure {
+	for _, other := range c.root.all(domains) {
+		switch {
+		case !strings.EqualFold(other.doc.props().text("hostName"), host):
+		case other.profile == profile:
+			return invented("The hostname '%s' is already used by custom domain '%s'.", host, other.name)
+		default:
+			return badRequest("The hostname '%s' is already owned by another profile.", host)
+		}
+	}
+	return nil
+}
+
+func (c *Cloud) mayDeleteDomain(o *object) *failure {
+	if len(o.users(routes, routeDomains)) > 0 {
+		return stillRouted()
+	}
+	if f := checkUnprotected(o); f != nil || !o.stuck {
+		return f
+	}
+	return stillReferenced(o)
+}
+
+// validate starts the validation of a managed certificate, or discards one that
+// is no longer wanted.
+func (c *Cloud) validate(o *object) {
+	v := &o.validation
+	switch {
+	case o.doc == nil || ownCertificate(o.doc):
+		if v.secret != nil {
+			c.remove(v.secret)
+		}
+		*v = validation{}
+	case v.expires.IsZero():
+		v.expires = c.engine.Now().Add(tokenLife)
+		if !c.opts.NeverValidate {
+			o.timer = c.after(c.jitter(c.timing.Validation), func() { v.secret = c.addManagedSecret(o) })
+		}
+	}
+}
+
+func (c *Cloud) showDomain(o *object, props document) {
+	v, state := o.validation, "Approved"
+	props["referencedRoutePaths"], props["validationProperties"] = nil, nil
+	switch {
+	case ownCertificate(o.doc):
+		props["validationProperties"] = document{"validationToken": nil, "expirationDate": "0001-01-01T00:00:00.0000000"}
+	case v.expires.IsZero():
+		state = "Submitting"
+	default:
+		props["validationProperties"] = document{
+			"validationToken": "_" + digest(31, o.key, v.expires.UnixNano()),
+			"expirationDate":  v.expires.UTC().Format("2006-01-02T15:04:05.0000000-07:00"),
+		}
+		if v.secret == nil {
+			state = "Pending"
+		} else {
+			props.at("tlsSettings")["secret"] = document{"id": v.secret.id}
+		}
+	}
+	props["domainValidationState"] = state
+	if state == "Approved" && o.state() == "Succeeded" {
+		props["deploymentStatus"] = "Succeeded"
+	}
+}
+
+// markActive says of each reference to a domain or an endpoint if it is in service.
+func (c *Cloud) markActive(refs []document) {
+	for _, ref := range refs {
+		o := c.objects[ref.ref()]
+		ref["isActive"] = o != nil && (o.kind == endpoints || approved(o))
+	}
+}

@@ -1,0 +1,79 @@
+package azuresim
+
+import (
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+)
+
+// A Resource is one object in an inventory. Two clouds that hold the same
+// things give equal Resources.
+type Resource struct {
+	ID    string // in lower case
+	Name  string
+	Type  string // as replies spell it, such as "Microsoft.Cdn/profiles/origingroups"
+	State string // its provisioningState
+
+	// Document is what was last written, with the service's defaults, as JSON
+	// with sorted keys. References are in lower case, and lists whose order means
+	// nothing are sorted.
+	Document string
+
+	// Stuck marks a domain that cannot be deleted, even if nobody has tried yet.
+	Stuck bool
+}
+
+// Inventory returns everything that the API has been told, sorted by ID, with
+// no lag or shuffling. The service's own secrets are left out.
+func (c *Cloud) Inventory() []Resource {
+	var inventory []Resource
+	c.engine.Do(func() {
+		for _, o := range slices.SortedFunc(maps.Values(c.objects), byKey) {
+			if o.kind != resourceGroups && o.owner == nil {
+				inventory = append(inventory, Resource{o.key, o.name, c.models[o.kind].typeName, o.state(), canonical(o.doc), o.stuck})
+			}
+		}
+	})
+	return inventory
+}
+
+func canonical(doc document) string {
+	doc = doc.clone()
+	walk(doc.props(), func(d document, key string) {
+		if id := d.text(key); key == "id" && id != "" {
+			d[key] = strings.ToLower(id)
+		}
+		if orderFree[key] {
+			slices.SortStableFunc(d.list(key), func(a, b any) int { return strings.Compare(itemKey(a), itemKey(b)) })
+		}
+	})
+	return string(encode(doc))
+}
+
+// Put writes a resource as somebody else would, under the same rules, and then
+// lets the world settle. It meets no throttling or fault, and is not logged.
+func (c *Cloud) Put(id, body string) error { return c.asStranger(http.MethodPut, id, body) }
+
+// Patch is like [Cloud.Put], for a partial update.
+func (c *Cloud) Patch(id, body string) error { return c.asStranger(http.MethodPatch, id, body) }
+
+// Delete is like [Cloud.Put], for a deletion.
+func (c *Cloud) Delete(id string) error { return c.asStranger(http.MethodDelete, id, "") }
+
+func (c *Cloud) asStranger(method, id, body string) error {
+	call := &Call{Method: method, Path: id, Body: []byte(body), Write: true}
+	var f *failure
+	c.engine.Do(func() {
+		_, f = c.dispatch(&request{call: call, stranger: true})
+		call.note(f)
+	})
+	if f == nil {
+		c.world.Settle()
+	}
+	if call.Refusal != NotRefused {
+		return fmt.Errorf("azuresim: %s %s: %s: %s", method, id, call.Code, call.Message)
+	}
+	return nil
+}

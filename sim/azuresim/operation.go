@@ -1,0 +1,128 @@
+package azuresim
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+)
+
+const operationResults = "/providers/Microsoft.Cdn/operationresults/"
+
+// A verb is what an operation does, named like the state that it causes.
+type verb string
+
+const (
+	creating verb = "Creating"
+	updating verb = "Updating"
+	deleting verb = "Deleting"
+	purging  verb = "Purging" // causes no state
+)
+
+// An operation is a write that goes on after its reply.
+type operation struct {
+	verb    verb
+	object  *object
+	call    *Call
+	upgrade func()   // takes the place of a write to the profile
+	failure *failure // that it will end in
+	applies bool     // in spite of the failure
+	raced   bool     // a route's, which a rule operation overlapped
+	ended   bool
+}
+
+// begin starts an operation, and returns the reply that announces it.
+func (c *Cloud) begin(op *operation, d time.Duration, r *request) *reply {
+	o := op.object
+	op.call = r.call
+	if op.failure == nil && !r.stranger {
+		c.applyDoom(op)
+	}
+	if op.verb != purging {
+		o.op = op
+		for _, other := range o.profile.running {
+			noteRace(op, other)
+			noteRace(other, op)
+		}
+		o.profile.running = append(o.profile.running, op)
+	}
+	c.after(c.jitter(d), func() { c.end(op) })
+
+	id := guid("operation", len(c.operations))
+	c.operations[id] = op
+	link := r.origin + o.profile.parent.id + operationResults + id
+	query := "?api-version=2024-02-01&h=" + digest(16, id)
+	answer := &reply{status: http.StatusCreated, operation: link + query, retryAfter: c.scaled(c.timing.RetryAfter)}
+	if op.verb != creating {
+		answer.status = http.StatusAccepted
+		answer.location = link + resultPath(o) + query
+	}
+	return answer
+}
+
+// resultPath is like "/profileresults/p/afdendpointresults/e".
+func resultPath(o *object) string {
+	if o.kind == profiles {
+		return "/profileresults/" + o.name
+	}
+	singular := strings.Replace(strings.TrimSuffix(string(o.kind), "s"), "policie", "policy", 1)
+	return resultPath(o.parent) + "/" + singular + "results/" + o.name
+}
+
+func (c *Cloud) end(op *operation) {
+	o := op.object
+	op.ended = true
+	op.call.Ended = c.engine.Now()
+	op.call.note(op.failure)
+	if op.verb == purging {
+		return
+	}
+	o.op = nil
+	o.profile.running = slices.DeleteFunc(o.profile.running, func(other *operation) bool { return other == op })
+	switch takesEffect := op.failure == nil || op.applies; {
+	case takesEffect && op.upgrade != nil:
+		op.upgrade()
+	case takesEffect:
+		c.commit(op)
+	case o.settled != nil:
+		o.doc = o.settled
+	}
+	o.failed = op.failure != nil
+}
+
+func isPoll(method, path string) bool {
+	return method == http.MethodGet && strings.Contains(strings.ToLower(path), strings.ToLower(operationResults))
+}
+
+// poll answers at both of an operation's URLs.
+func (c *Cloud) poll(r *request) (*reply, *failure) {
+	_, rest, _ := strings.Cut(strings.ToLower(r.call.Path), strings.ToLower(operationResults))
+	id, _, byLocation := strings.Cut(rest, "/")
+	op := c.operations[id]
+	switch {
+	case op == nil:
+		return nil, refuse(http.StatusNotFound, "NotFound", "The requested resource was not found.")
+	case !byLocation:
+		return &reply{status: http.StatusOK, body: op.status()}, nil
+	case !op.ended:
+		return &reply{status: http.StatusAccepted, location: r.origin + r.call.Path + "?" + r.query.Encode()}, nil
+	case op.failure != nil:
+		return &reply{status: http.StatusBadRequest, body: op.failure.body()}, nil
+	case op.verb == purging || op.object.doc == nil:
+		return &reply{status: http.StatusNoContent}, nil
+	}
+	return &reply{status: http.StatusOK, body: c.view(op.object)}, nil
+}
+
+// status has an error member even when all is well.
+func (op *operation) status() document {
+	d := document{"status": "InProgress", "error": document{"code": "None", "message": nil}}
+	switch {
+	case op.ended && op.failure != nil:
+		d = op.failure.body()
+		d["status"] = "Failed"
+	case op.ended:
+		d["status"] = "Succeeded"
+	}
+	return d
+}

@@ -1,0 +1,112 @@
+package azuresim
+
+import "time"
+
+// Options configures a Cloud. The zero value is realistic and unkind.
+type Options struct {
+	// Seed decides all shuffling and jitter. It has no effect on identifiers.
+	Seed uint64
+
+	// Timing is [DefaultTiming] if nil.
+	Timing *Timing
+
+	// Speed divides every duration that the cloud simulates, including
+	// Retry-After and the refill of token buckets. Zero means 1. DNS TTLs belong
+	// to the world, and are not scaled.
+	Speed float64
+
+	// Limits overrides quotas, on both tiers.
+	Limits map[Limit]int
+
+	// Concurrency says whether the operations of a profile may overlap.
+	Concurrency Concurrency
+
+	// GroupLabel turns the name of an origin group into its label in a
+	// [sim.Outcome]. By default that is the name in lower case. It must not use
+	// the cloud or the world.
+	GroupLabel func(name string) string
+
+	// PageSize is the most items in a page of a listing. Zero means 5.
+	PageSize int
+
+	NoShuffle  bool // keep lists in order, and IDs as they were written
+	NoThrottle bool // never answer 429
+
+	// ReverseRuleSets returns a route's rule sets in reverse. They still run in
+	// the order in which they were written.
+	ReverseRuleSets bool
+
+	// RenumberRules gives the rules of a set the orders 10, 11, 12 and so on,
+	// ten minutes after the last write to any of them.
+	RenumberRules bool
+
+	// FixedWAF refuses to point an existing security policy at another WAF
+	// policy, except by an upgrade.
+	FixedWAF bool
+
+	// NeverValidate leaves domains with managed certificates Pending for ever.
+	NeverValidate bool
+}
+
+// Concurrency is how a profile treats a write while one of its operations runs.
+type Concurrency int
+
+const (
+	// Overlapping accepts the write, unless the operation is on the same object,
+	// on another rule of the same set, or below an object to be deleted, or is
+	// an upgrade.
+	Overlapping Concurrency = iota
+
+	// OneAtATime answers 409 Conflict.
+	OneAtATime
+)
+
+// Timing holds the cloud's delays. Zero means no delay.
+type Timing struct {
+	// These are upper bounds: an actual delay is drawn from between three
+	// quarters of one and the whole.
+	Latency        time.Duration // of each call
+	Profile        time.Duration // to create or update one, like the next seven
+	Endpoint       time.Duration
+	OriginGroup    time.Duration // creation is synchronous
+	Origin         time.Duration
+	Route          time.Duration
+	Rule           time.Duration // if its set is attached, or it overrides the route
+	SecurityPolicy time.Duration
+	Domain         time.Duration // with a managed certificate
+	OwnCertificate time.Duration // to create or update a domain that has one
+	Delete         time.Duration // of anything but a profile
+	DeleteProfile  time.Duration
+	Upgrade        time.Duration
+	Purge          time.Duration
+	Validation     time.Duration // from Pending to Approved
+
+	// These are exact.
+	EdgeLag         time.Duration // from the end of an operation until it affects traffic
+	RetryAfter      time.Duration // sent when an operation starts; zero sends none
+	ThrottlePenalty time.Duration // the least that a 429 makes a client wait
+}
+
+// DefaultTiming returns realistic delays, but for a short validation.
+func DefaultTiming() *Timing {
+	return &Timing{
+		Latency:         200 * time.Millisecond,
+		Profile:         time.Minute,
+		Endpoint:        30 * time.Second,
+		OriginGroup:     30 * time.Second,
+		Origin:          45 * time.Second,
+		Route:           45 * time.Second,
+		Rule:            30 * time.Second,
+		SecurityPolicy:  30 * time.Second,
+		Domain:          time.Minute,
+		OwnCertificate:  150 * time.Second,
+		Delete:          45 * time.Second,
+		DeleteProfile:   10 * time.Minute,
+		Upgrade:         2 * time.Minute,
+		Purge:           150 * time.Second,
+		Validation:      time.Minute,
+		EdgeLag:         5 * time.Minute,
+		RetryAfter:      10 * time.Second,
+		ThrottlePenalty: 5 * time.Second,
+	}
+}

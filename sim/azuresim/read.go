@@ -1,0 +1,106 @@
+package azuresim
+
+import (
+	"cmp"
+	"fmt"
+	"hash/fnv"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// orderFree names the lists whose order means nothing.
+var orderFree = map[string]bool{
+	"supportedProtocols": true, "patternsToMatch": true, "customDomains": true, "domains": true,
+	"contentTypesToCompress": true, "matchValues": true, "matchValue": true,
+	"subjectAlternativeNames": true, "securityPolicyLinks": true,
+}
+
+// view returns an object as a reply shows it, sharing no memory with the cloud.
+func (c *Cloud) view(o *object) document {
+	m := c.models[o.kind]
+	d := o.doc.clone()
+	d["id"], d["name"], d["type"] = o.id, o.name, m.typeName
+	props := d.props()
+	props["provisioningState"] = o.state()
+	if o.parent.kind != resourceGroups {
+		props["deploymentStatus"] = "NotStarted"
+	}
+	if m.show != nil {
+		m.show(c, o, props)
+	}
+	if !c.opts.NoShuffle {
+		scramble(props, c.rand.Uint64())
+	}
+	return d
+}
+
+// scramble shuffles order-free lists, and puts some references in lower case,
+// as an edit in the portal does. Only the salt decides, not the order of maps.
+func scramble(props document, salt uint64) {
+	walk(props, func(d document, key string) {
+		if id := d.text(key); key == "id" && id != "" && rank(salt, id)&1 == 0 {
+			d[key] = strings.ToLower(id)
+		}
+		if orderFree[key] {
+			slices.SortStableFunc(d.list(key), func(a, b any) int {
+				return cmp.Compare(rank(salt, itemKey(a)), rank(salt, itemKey(b)))
+			})
+		}
+	})
+}
+
+// itemKey identifies an item of an order-free list: a text or a reference.
+func itemKey(item any) string {
+	if s, ok := item.(string); ok {
+		return s
+	}
+	return asDocument(item).ref()
+}
+
+// rank gives a text its place in the shuffle that the salt stands for.
+func rank(salt uint64, s string) uint64 {
+	h := fnv.New64a()
+	_, _ = h.Write([]byte(s)) // a hash takes anything
+	x := (h.Sum64() ^ salt) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>32) * 0x9e3779b97f4a7c15
+	return x ^ x>>32
+}
+
+// list returns a page. Its token holds the shuffle and the last key, so that
+// writes between pages make it neither skip nor repeat the other objects.
+func (c *Cloud) list(objects []*object, r *request) (*reply, *failure) {
+	salt, last := c.rand.Uint64(), ""
+	if token := r.query.Get(skipToken); token != "" {
+		if _, err := fmt.Sscanf(token, "%x.%s", &salt, &last); err != nil {
+			return nil, invented("The continuation token is not valid.")
+		}
+	}
+	order := func(a, b string) int {
+		if c.opts.NoShuffle {
+			return strings.Compare(a, b)
+		}
+		return cmp.Or(cmp.Compare(rank(salt, a), rank(salt, b)), strings.Compare(a, b))
+	}
+	objects = slices.DeleteFunc(slices.Clone(objects), func(o *object) bool {
+		return last != "" && order(lastSegment(o.key), last) <= 0
+	})
+	slices.SortFunc(objects, func(a, b *object) int { return order(lastSegment(a.key), lastSegment(b.key)) })
+
+	body := document{}
+	if len(objects) > c.opts.PageSize {
+		objects = objects[:c.opts.PageSize]
+		token := fmt.Sprintf("%x.%s", salt, lastSegment(objects[len(objects)-1].key))
+		query := url.Values{"api-version": r.query["api-version"], skipToken: {token}}
+		body["nextLink"] = r.origin + (&url.URL{Path: r.call.Path, RawQuery: query.Encode()}).String()
+	}
+	page := make([]any, len(objects))
+	for i, o := range objects {
+		page[i] = c.view(o)
+	}
+	body["value"] = page
+	return &reply{status: http.StatusOK, body: body}, nil
+}
+
+const skipToken = "$skiptoken"
