@@ -65,13 +65,13 @@ func writable(live object) object {
 	kind, _ := live["type"].(string)
 	id, _ := live["id"].(string)
 	is := func(collection string) bool {
-		return strings.EqualFold(ID(kind).Name(), collection) || strings.EqualFold(ID(strings.TrimSuffix(id, "/"+ID(id).Name())).Name(), collection)
+		return strings.EqualFold(ID(kind).Name(), collection) || ID(id).collection() == collection
 	}
 	properties, _ := live["properties"].(object)
-	if is("afdEndpoints") {
+	if is("afdendpoints") {
 		delete(properties, "hostName")
 	}
-	if !is("customDomains") {
+	if !is("customdomains") {
 		delete(properties, "extendedProperties")
 	}
 	if parameters, _ := properties["parameters"].(object); parameters["useLatestVersion"] == true {

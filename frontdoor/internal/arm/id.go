@@ -40,6 +40,11 @@ func (id ID) Child(collection, name string) ID {
 // Name returns the last segment.
 func (id ID) Name() string { return string(id[strings.LastIndexByte(string(id), '/')+1:]) }
 
+// collection returns the segment before the last, in lower case.
+func (id ID) collection() string {
+	return ID(strings.TrimSuffix(id.Key(), "/"+ID(id.Key()).Name())).Name()
+}
+
 // Parent returns the object that holds id, which for a top-level object is its group.
 func (id ID) Parent() ID {
 	parts := strings.Split(string(id), "/")

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/interlock/interlock/retry"
@@ -165,6 +166,9 @@ func (w *change) made(live json.RawMessage) bool {
 		return false
 	case w.hooks.Done != nil:
 		return w.hooks.Done(live)
+	case slices.Contains([]string{"profiles", "afdendpoints", "frontdoors"}, w.object.collection()):
+		// These show the new values and Succeeded while their update still runs.
+		return false
 	}
 	return w.q.method != http.MethodPost && shows(live, w.q.body, w.q.method == http.MethodPut)
 }
