@@ -47,7 +47,7 @@ func (c *Cloud) dispatch(r *request) (*reply, *failure) {
 	case method == http.MethodDelete:
 		return c.delete(o, r)
 	case o.doc == nil:
-		return nil, c.notFound(o)
+		return nil, c.notFound(o, r.call.Path)
 	case method == http.MethodGet:
 		return &reply{status: http.StatusOK, body: c.view(o)}, nil
 	case method == http.MethodPatch && !m.noPatch:
@@ -72,13 +72,14 @@ func (c *Cloud) locate(path string, write bool) (target, *failure) {
 	for ; len(rest) > 0; rest = rest[2:] {
 		k := c.kindBelow(o.kind, rest[0])
 		action := strings.ToLower(rest[0])
+		sent := strings.Join(parts[:len(parts)-len(rest)], "/")
 		switch {
 		case k == "" && (len(rest) > 1 || o.kind == resourceGroups || c.models[o.kind].actions[action] == nil):
 			return unknown()
 		case o.doc == nil && (k == "" || o.kind == resourceGroups):
-			return target{}, c.notFound(o)
+			return target{}, c.notFound(o, sent)
 		case o.doc == nil:
-			return target{}, c.parentNotFound(o, k, write)
+			return target{}, c.parentNotFound(sent, k, write)
 		case k == "":
 			return target{object: o, action: action}, nil
 		case len(rest) == 1:
@@ -98,25 +99,26 @@ func (c *Cloud) kindBelow(parent kind, segment string) kind {
 	return ""
 }
 
-func (c *Cloud) notFound(o *object) *failure {
+// notFound spells the ID as the request did.
+func (c *Cloud) notFound(o *object, id string) *failure {
 	if o.kind == resourceGroups {
 		return refuse(http.StatusNotFound, "ResourceGroupNotFound", "Resource group '%s' could not be found.", o.name)
 	}
 	if !c.models[o.kind].tracked {
 		return refuse(http.StatusNotFound, "NotFound", "The requested resource was not found.")
 	}
-	group, name, _ := strings.Cut(o.id, "/providers/")
+	parts := strings.SplitN(id, "/", 7)
 	return refuse(http.StatusNotFound, "ResourceNotFound",
 		"The Resource '%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix",
-		name, lastSegment(group))
+		parts[6], parts[4])
 }
 
-func (c *Cloud) parentNotFound(parent *object, k kind, write bool) *failure {
+func (c *Cloud) parentNotFound(parentID string, k kind, write bool) *failure {
 	verb := "read"
 	if write {
 		verb = "write"
 	}
 	return refuse(http.StatusNotFound, "ParentResourceNotFound",
 		"Failed to perform '%s' on resource(s) of type '%s', because the parent resource '%s' could not be found.",
-		verb, strings.TrimPrefix(c.models[k].typeName, "Microsoft.Cdn/"), parent.id)
+		verb, strings.TrimPrefix(c.models[k].typeName, "Microsoft.Cdn/"), parentID)
 }
