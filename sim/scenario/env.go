@@ -7,52 +7,54 @@ import (
 	"time"
 
 	"github.com/interlock/interlock"
-	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
 )
 
 const (
 	recordTTL = time.Minute
-	stackTag  = "interlock:stack"
-	nameTag   = "interlock:name"
+	tagPrefix = "interlock:"
+	stackTag  = tagPrefix + "stack"
+	nameTag   = tagPrefix + "name"
 )
 
 var everyHazard = interlock.Allow(interlock.TrafficGap, interlock.Outage, interlock.AddressLoss, interlock.Exposure, interlock.Takeover, interlock.MassDelete)
 
-// Env is a simulated world with one AWS account, and the DNS records that the
-// stack's caller keeps in it.
+// Env is a simulated world with the cloud of the scenario's After, and the DNS
+// records that the stack's caller keeps in it.
 type Env struct {
 	World *sim.World
+	// AWS is nil in a scenario for Front Door, and Azure in any other.
 	AWS   *awssim.Cloud
+	Azure *azuresim.Cloud
 
+	cloud    cloud
 	scenario *Scenario
 	mu       sync.Mutex
 	records  map[string]string // host to target
 }
 
 func newEnv(s *Scenario) (*Env, error) {
-	options := s.AWS
-	options.GroupLabelTag = nameTag
-	world := sim.NewWorld()
-	env := &Env{World: world, AWS: awssim.New(world, &options), scenario: s, records: map[string]string{}}
+	env := &Env{World: sim.NewWorld(), scenario: s, records: map[string]string{}}
+	if frontDoorSpec(s.After) != nil {
+		env.cloud = newAzure(env)
+	} else {
+		env.cloud = newAWS(env)
+	}
 	if s.Setup != nil {
 		if err := s.Setup(env); err != nil {
 			return nil, fmt.Errorf("running Setup: %w", err)
 		}
-		world.Settle()
+		env.World.Settle()
 	}
 	return env, nil
 }
 
 // Stack returns a new stack of that name, as another process would make it.
 func (e *Env) Stack(name string) (*interlock.Stack, error) {
-	var options elb.Options
-	if !e.scenario.NoCutover {
-		options.Cutover = e.cutover
-	}
-	var p provider.Provider = elb.NewProvider(e.AWS.Config(), &options)
+	p := e.cloud.provider()
 	if e.scenario.tamper != nil {
 		p = e.scenario.tamper(p)
 	}
@@ -84,16 +86,4 @@ func (e *Env) point(host, target string) {
 		e.records[host] = target
 		e.World.SetCNAME(host, target, recordTTL)
 	}
-}
-
-func (e *Env) cutover(_ context.Context, move elb.Move) error {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for host, target := range e.records {
-		if target == move.From.DNSName {
-			e.records[host] = move.To.DNSName
-			e.World.SetCNAME(host, move.To.DNSName, recordTTL)
-		}
-	}
-	return nil
 }

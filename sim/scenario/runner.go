@@ -11,25 +11,17 @@ import (
 	"time"
 
 	"github.com/interlock/interlock"
-	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/sim"
-	"github.com/interlock/interlock/sim/awssim"
 )
 
 // runner holds what all runs of a scenario share.
 type runner struct {
 	Scenario
-	sites  []*site
-	probes []sim.Request
-	want   *Env
+	want *Env
 }
 
 func newRunner(ctx context.Context, s Scenario) (*runner, error) {
-	r := &runner{Scenario: s, sites: findSites(s.Before, s.After), probes: slices.Clone(s.Probes)}
-	for _, site := range r.sites {
-		r.probes = append(r.probes, site.probes()...)
-	}
-	honest := s
+	r, honest := &runner{Scenario: s}, s
 	honest.tamper = nil
 	var err error
 	if r.want, err = newEnv(&honest); err != nil {
@@ -39,16 +31,8 @@ func newRunner(ctx context.Context, s Scenario) (*runner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("building the second world from After: %w", err)
 	}
-	r.pointAfter(r.want, result)
+	r.want.cloud.pointAfter(result)
 	return r, nil
-}
-
-func (r *runner) pointAfter(env *Env, result *interlock.Result) {
-	for _, site := range r.sites {
-		for _, host := range site.hosts {
-			env.point(host, result.Output(elb.DNSName(site.after.Name)))
-		}
-	}
 }
 
 // trial is one run of the change.
@@ -58,9 +42,9 @@ type trial struct {
 	stack *interlock.Stack
 	plan  *interlock.Plan
 	// What there was when the run began.
-	inventory awssim.Inventory
+	strangers map[string]string
 	records   map[string]string
-	calls     int
+	writes    int
 	oracle    *sim.Oracle
 }
 
@@ -70,47 +54,33 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 	if err != nil {
 		return nil, err
 	}
+	var result *interlock.Result
 	if r.Before != nil {
-		result, err := env.Apply(ctx, StackName, r.Before)
-		if err != nil {
+		if result, err = env.Apply(ctx, StackName, r.Before); err != nil {
 			return nil, fmt.Errorf("applying Before: %w", err)
 		}
-		for _, site := range r.sites {
-			for _, host := range site.hosts {
-				env.point(host, result.Output(elb.DNSName(site.before.Name)))
-			}
-		}
 	}
+	env.cloud.beforeDrift(result)
 	if r.Drift != nil {
 		if err := r.Drift(env); err != nil {
 			return nil, fmt.Errorf("running Drift: %w", err)
 		}
 	}
 	env.World.Settle()
-	t := &trial{runner: r, env: env, inventory: env.AWS.Inventory(), records: maps.Clone(env.records), calls: len(env.AWS.Calls())}
-	t.pointAdopted()
+	env.cloud.afterDrift(r.want.cloud)
+	t := &trial{runner: r, env: env, strangers: env.cloud.strangers(), records: maps.Clone(env.records), writes: len(env.cloud.writes())}
 	if t.stack, err = env.Stack(StackName); err != nil {
 		return nil, err
 	}
 	if t.plan, err = t.stack.Plan(ctx, r.After); err != nil {
 		return nil, fmt.Errorf("planning After: %w", err)
 	}
-	t.oracle = env.World.Watch(r.want.World, r.probes)
+	t.oracle = env.World.Watch(r.want.World, t.probes())
 	return t, nil
 }
 
-// pointAdopted gives a balancer that is about to be adopted the clients that it would have.
-func (t *trial) pointAdopted() {
-	for _, site := range t.sites {
-		for _, b := range t.inventory.Balancers {
-			if b.Name == site.after.Adopt && site.before.Name == "" {
-				for _, host := range site.hosts {
-					t.env.point(host, b.DNSName)
-					t.records[host] = b.DNSName
-				}
-			}
-		}
-	}
+func (t *trial) probes() []sim.Request {
+	return slices.Concat(t.Probes, t.env.cloud.probes(t.want.cloud))
 }
 
 func (r *runner) run(ctx context.Context) (*Outcome, error) {
@@ -132,50 +102,49 @@ func (r *runner) runStopped(ctx context.Context) (stops int, err error) {
 			return stops, err
 		}
 		killed, err := t.applyUntil(ctx, stops+1)
-		if err == nil && killed != nil {
+		if err == nil && killed != "" {
 			err = t.resume(ctx)
 		}
 		if err != nil {
-			return stops, fmt.Errorf("stopped at write %d (%v): %w", stops+1, killed, err)
+			return stops, fmt.Errorf("stopped at write %d (%s): %w", stops+1, killed, err)
 		}
-		if killed == nil {
+		if killed == "" {
 			return stops, nil
 		}
 	}
 }
 
-// applyUntil lets the nth write take effect, and then neither its reply nor any other call through.
-func (t *trial) applyUntil(ctx context.Context, n int) (*awssim.Call, error) {
+// applyUntil lets the nth write take effect, and then neither its reply nor any other
+// call through. It returns that write, or "" if the run has fewer.
+func (t *trial) applyUntil(ctx context.Context, n int) (string, error) {
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
 	var writes atomic.Int64
-	var killed atomic.Pointer[awssim.Call]
-	t.env.AWS.Intercept(func(call awssim.Call) awssim.Fault {
+	var killed atomic.Value
+	restore := t.env.cloud.intercept(func(call fmt.Stringer, isWrite bool) fault {
 		switch {
-		case call.Write && writes.Add(1) == int64(n):
-			killed.Store(&call)
+		case isWrite && writes.Add(1) == int64(n):
+			killed.Store(call.String())
 			kill()
-			return awssim.LoseReply()
+			return loseReply
 		case writes.Load() >= int64(n):
-			return awssim.CutConnection()
+			return cutConnection
 		}
-		return awssim.Fault{}
+		return noFault
 	})
-	defer t.env.AWS.Intercept(nil)
+	defer restore()
 	_, err := t.stack.Apply(ctx, t.plan, &interlock.ApplyOptions{Allow: t.Hazards, Grace: -1})
-	if killed.Load() != nil && errors.Is(err, interlock.ErrPending) {
+	last, stopped := killed.Load().(string)
+	if stopped && errors.Is(err, interlock.ErrPending) {
 		err = nil
 	}
-	return killed.Load(), err
+	return last, err
 }
 
-// resume waits for reads to catch up, but not for the data plane, and applies the saved plan.
+// resume applies the saved plan once reads have caught up. It waits neither for
+// operations that still run, nor for the data plane.
 func (t *trial) resume(ctx context.Context) (err error) {
-	timing := t.AWS.Timing
-	if timing == nil {
-		timing = awssim.DefaultTiming()
-	}
-	time.Sleep(timing.ReadLag)
+	time.Sleep(t.env.cloud.readLag())
 	saved, err := json.Marshal(t.plan)
 	if err != nil {
 		return err
@@ -199,9 +168,9 @@ func (t *trial) finish(ctx context.Context, plan *interlock.Plan) (*Outcome, err
 	quiet := t.checkQuiet(ctx) // at once, as a pipeline would ask
 	t.env.World.Settle()
 	outcome := &Outcome{Env: t.env, Plan: t.plan, Result: result, Traffic: t.oracle.Stop()}
-	for _, call := range t.env.AWS.Calls()[t.calls:] {
-		if call.Write && call.Code == "" {
-			outcome.Writes = append(outcome.Writes, call)
+	for _, call := range t.env.cloud.writes()[t.writes:] {
+		if call.applied {
+			call.addTo(outcome)
 		}
 	}
 	return outcome, t.explain(errors.Join(t.checkTraffic(outcome.Traffic), t.checkRefusals(), t.checkStrangers(), t.checkEndState(result), quiet, t.checkQuiet(ctx)))
@@ -213,10 +182,8 @@ func (t *trial) explain(err error) error {
 		return nil
 	}
 	writes := ""
-	for _, call := range t.env.AWS.Calls()[t.calls:] {
-		if call.Write {
-			writes += "\n  " + call.String()
-		}
+	for _, call := range t.env.cloud.writes()[t.writes:] {
+		writes += "\n  " + call.String()
 	}
 	return fmt.Errorf("%w\n\n%s\nWrites%s", err, t.plan, writes)
 }

@@ -1,19 +1,21 @@
 // Package scenario tests a change from one declaration to another on the
 // simulators. A test names the Specs before and after, and the hazards to expect.
+// Both Specs are of package elb, or both of package frontdoor.
 //
 // [Run] checks that
 //
 //   - the plan has exactly those hazards,
 //   - at every change of the data plane, every probe goes where it went before or
 //     where the new Specs send it, except for the requests that a hazard names,
-//   - the cloud refuses no write for its order or content,
+//   - the cloud refuses no write for its order or content, at once or in its operation,
 //   - the end state is that of a second world, built from the new Specs alone, so
 //     nothing is missing or orphaned (a held stack is meant to differ, and is passed over),
 //   - objects that the stack does not own are unchanged, and
 //   - the next plan is empty.
 //
 // It then does the same for each write in turn, with the run killed there and the
-// saved plan applied again by a new stack. All of it runs in virtual time.
+// saved plan applied again by a new stack, while any operation that the killed run
+// started is still going. All of it runs in virtual time.
 package scenario
 
 import (
@@ -21,9 +23,11 @@ import (
 	"testing/synctest"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
 )
 
 // StackName is the name of the stack under test.
@@ -38,7 +42,9 @@ type Scenario struct {
 	Hazards []interlock.Allowance
 
 	// Probes adds to those that are made from the hosts, ports and paths of both Specs.
-	// A balancer named web in either is also reached as web.example.com.
+	// A balancer named web in either is also reached as web.example.com. A Front Door
+	// is reached by its custom hosts, which point at their endpoints from the start, and
+	// by its endpoints' own.
 	Probes []sim.Request
 	// NoCutover leaves DNS as it is when a balancer is replaced. By default the
 	// provider has a cutover function that moves the probes' host names.
@@ -46,8 +52,11 @@ type Scenario struct {
 	// NoStops runs the change only once, from end to end.
 	NoStops bool
 
-	// AWS configures the simulator.
-	AWS awssim.Options
+	// AWS or Azure configures the simulator.
+	AWS   awssim.Options
+	Azure azuresim.Options
+	// FrontDoor configures that provider. Its Client is always the simulator's.
+	FrontDoor frontdoor.Options
 	// Setup prepares each world, the second one too, before anything is applied.
 	Setup func(*Env) error
 	// Drift changes the world under test behind the stack's back, after Before.
@@ -64,8 +73,9 @@ type Outcome struct {
 	*Env
 	Plan   *interlock.Plan
 	Result *interlock.Result
-	// Writes lists the writes that took effect, in order.
-	Writes []awssim.Call
+	// Writes or AzureWrites lists the writes that took effect, in order.
+	Writes      []awssim.Call
+	AzureWrites []azuresim.Call
 	// Traffic includes the violations that hazards cover.
 	Traffic sim.Report
 }

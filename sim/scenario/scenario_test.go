@@ -74,11 +74,14 @@ func skipping(verb string, role provider.Role) func(provider.Provider) provider.
 	})
 }
 
+// failing is a scenario, and a part of the error that it must end in.
+type failing struct {
+	Scenario
+	want string
+}
+
 func TestEachCheckCanFail(t *testing.T) {
-	for name, c := range map[string]struct {
-		Scenario
-		want string
-	}{
+	expectFailures(t, map[string]failing{
 		"a hazard too few": {Scenario{Before: shop(1), After: shop(2), Hazards: interlock.Allow(interlock.Outage)}, "missing hazard: Outage"},
 		"a hazard too many": {Scenario{Before: shop(1), After: func() elb.Spec {
 			s := shop(1)
@@ -109,7 +112,11 @@ func TestEachCheckCanFail(t *testing.T) {
 				o.Paths = nil
 			}
 		})}, "stopped at write"},
-	} {
+	})
+}
+
+func expectFailures(t *testing.T, cases map[string]failing) {
+	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {

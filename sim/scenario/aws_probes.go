@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -70,30 +69,11 @@ func (s *site) rules() (rules []elb.Rule) {
 	return rules
 }
 
-var fillWildcards = strings.NewReplacer("*", "x", "?", "x")
-
-func examplesOf(patterns []string) (examples []string) {
-	for _, pattern := range patterns {
-		examples = append(examples, fillWildcards.Replace(pattern))
-	}
-	return examples
-}
-
-// probes crosses a site's hosts with its listeners, and with a path for each pattern
-// and for each way in which the start of one and the end of another can meet.
+// probes crosses a site's hosts with its listeners and its rules' paths.
 func (s *site) probes() (probes []sim.Request) {
-	paths := map[string]bool{"/": true}
 	var patterns []string
 	for _, r := range s.rules() {
 		patterns = append(patterns, r.Paths...)
-	}
-	for _, a := range patterns {
-		paths[fillWildcards.Replace(a)] = true
-		for _, b := range patterns {
-			if star := strings.LastIndex(b, "*"); strings.HasSuffix(a, "*") && star >= 0 {
-				paths[fillWildcards.Replace(a+b[star+1:])] = true
-			}
-		}
 	}
 	type door struct {
 		port     int
@@ -109,10 +89,10 @@ func (s *site) probes() (probes []sim.Request) {
 			doors = append(doors, d)
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(paths)) {
+	for _, path := range pathsFor(patterns) {
 		for _, host := range s.hosts {
 			for _, d := range doors {
-				probes = append(probes, sim.Request{Protocol: d.protocol, Host: host, Port: d.port, Path: "/" + strings.TrimPrefix(path, "/")})
+				probes = append(probes, sim.Request{Protocol: d.protocol, Host: host, Port: d.port, Path: path})
 			}
 		}
 	}

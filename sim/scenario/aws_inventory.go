@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -20,7 +19,7 @@ func owned(inventory, wanted awssim.Inventory) (lines []string) {
 		tags = maps.Clone(tags)
 		maps.DeleteFunc(tags, func(key, _ string) bool {
 			_, declared := wantedKeys[key]
-			return key == "interlock:balancer" || !declared && !strings.HasPrefix(key, "interlock:")
+			return key == "interlock:balancer" || !declared && !strings.HasPrefix(key, tagPrefix)
 		})
 		return tags
 	}
@@ -109,24 +108,4 @@ func strangers(inventory awssim.Inventory) map[string]string {
 		note(b.ARN, b.Tags, fmt.Sprintf("%+v", b))
 	}
 	return found
-}
-
-// compareLines counts repeats, so a twin of a wanted object is an orphan too.
-func compareLines(what string, got, want []string) error {
-	surplus := map[string]int{}
-	for _, line := range got {
-		surplus[line]++
-	}
-	for _, line := range want {
-		surplus[line]--
-	}
-	var errs []error
-	for _, line := range slices.Sorted(maps.Keys(surplus)) {
-		if surplus[line] > 0 {
-			errs = append(errs, fmt.Errorf("%s: unwanted %s", what, line))
-		} else if surplus[line] < 0 {
-			errs = append(errs, fmt.Errorf("%s: missing %s", what, line))
-		}
-	}
-	return errors.Join(errs...)
 }

@@ -1,0 +1,46 @@
+package scenario
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var fillWildcards = strings.NewReplacer("*", "x", "?", "x")
+
+func examplesOf(patterns []string) (examples []string) {
+	for _, pattern := range patterns {
+		examples = append(examples, fillWildcards.Replace(pattern))
+	}
+	return examples
+}
+
+// pathsFor returns the root, a path for each pattern, and one for each way in which
+// the start of one pattern and the end of another can meet.
+func pathsFor(patterns []string) []string {
+	paths := []string{"/"}
+	add := func(pattern string) {
+		paths = append(paths, "/"+strings.TrimPrefix(fillWildcards.Replace(pattern), "/"))
+	}
+	for _, a := range patterns {
+		add(a)
+		for _, b := range patterns {
+			if star := strings.LastIndex(b, "*"); strings.HasSuffix(a, "*") && star >= 0 {
+				add(a + b[star+1:])
+			}
+		}
+	}
+	return distinct(paths)
+}
+
+func distinct(texts []string) []string {
+	return slices.Compact(slices.Sorted(slices.Values(texts)))
+}
+
+var wildcardsToRegexp = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+
+func matchesAny(patterns []string, text string) bool {
+	return len(patterns) == 0 || slices.ContainsFunc(patterns, func(pattern string) bool {
+		return regexp.MustCompile("^" + wildcardsToRegexp.Replace(regexp.QuoteMeta(pattern)) + "$").MatchString(text)
+	})
+}
