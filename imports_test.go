@@ -37,6 +37,7 @@ type importRule struct {
 var importRules = []importRule{
 	{"./graph", nil, []string{"..."}},
 	{"./provider", []string{"./graph"}, []string{"..."}},
+	{"./internal/tagging", []string{"./provider", "./graph"}, slices.Concat(cloudSDK, callersChoice)},
 	{"./internal/...", nil, slices.Concat(cloudSDK, callersChoice)},
 	{"./executor", []string{"./internal/..."}, slices.Concat(cloudSDK, callersChoice)},
 	{"./retry", []string{"./internal/..."}, slices.Concat(cloudSDK, callersChoice)},

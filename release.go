@@ -18,12 +18,19 @@ func (b *binding) describeRelease(p provider.Planning) (*provider.Description, e
 			o := p.Retiring(l, r)
 			o.Role, o.Why = provider.Held, ""
 			o.Live.Gives = []graph.Condition{owned(live)}
+			step := provider.Step{State: graph.State{Name: "release"}, Run: live.Release}
+			// One that cannot be released alone goes with the nearest owner that can.
+			holder := live
+			for holder != nil && holder.Release == nil {
+				holder = b.live[holder.Owner]
+			}
+			if holder == nil {
+				step.Refusal = &provider.Problem{Path: string(o.ID), Rule: "the provider cannot release it", Fix: "name the objects to release, and leave this one out"}
+			} else {
+				step.Batch = "release " + string(b.id(holder.Key, holder.PhysicalName))
+			}
 			if owner := b.live[live.Owner]; owner != nil {
 				o.Live.Needs = []graph.Need{{Condition: owned(owner)}}
-			}
-			step := provider.Step{State: graph.State{Name: "release"}, Run: live.Release}
-			if live.Release == nil {
-				step.Refusal = &provider.Problem{Path: string(o.ID), Rule: "the provider cannot release it", Fix: "name the objects to release, and leave this one out"}
 			}
 			o.Paths = [][]provider.Step{{step}}
 			description.Objects = append(description.Objects, o)

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -25,7 +26,7 @@ type resource struct {
 	arn string
 	// name is the one in AWS. Listeners and rules have none, and go by the end of their ARN.
 	name string
-	tags tagSet
+	tags tagging.Set
 	// key is set if the stack owns the object, or is about to adopt it.
 	key     graph.Key
 	adopted bool
@@ -125,7 +126,7 @@ func (a *account) generations(c *client) []provider.Live {
 		}
 		g.Key, g.ID, g.PhysicalName = r.key, r.arn, r.name
 		all = append(all, provider.Live{
-			Generation: g, Outputs: outputs, Adopted: r.adopted, Protected: r.tags[protectTag] != "", Release: c.release(r.arn, r.tags),
+			Generation: g, Outputs: outputs, Adopted: r.adopted, Protected: r.tags[tagging.ProtectKey] != "", Release: c.release(r.arn, r.tags),
 		})
 	}
 	for _, b := range a.balancers {

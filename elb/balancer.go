@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
@@ -75,7 +76,7 @@ func (p *planner) describeBalancer(b *balancer) provider.Object {
 	}
 	o := b.Object
 	var path []provider.Step
-	tags := wantedTags(p.stack, b.spec.Name, b.spec.Protect, b.spec.Tags)
+	tags := tagging.Wanted(p.stack, b.spec.Name, b.spec.Protect, b.spec.Tags)
 	if b.live == nil {
 		path = append(path, p.createBalancer(b, tags, standing))
 	} else {
@@ -92,7 +93,7 @@ func (p *planner) describeBalancer(b *balancer) provider.Object {
 	return p.offerReadiness(b, o, path, standing)
 }
 
-func (p *planner) createBalancer(b *balancer, tags tagSet, facts graph.Facts) provider.Step {
+func (p *planner) createBalancer(b *balancer, tags tagging.Set, facts graph.Facts) provider.Step {
 	c := p.client
 	run := func(ctx context.Context, env provider.Env) error {
 		existing, err := c.balancers(ctx, elbv2.DescribeLoadBalancersInput{Names: []string{b.PhysicalName}})
@@ -104,7 +105,7 @@ func (p *planner) createBalancer(b *balancer, tags tagSet, facts graph.Facts) pr
 		}
 		out, err := call(ctx, c, c.elb.CreateLoadBalancer, &elbv2.CreateLoadBalancerInput{
 			Name: &b.PhysicalName, Type: types.LoadBalancerTypeEnumApplication, Scheme: types.LoadBalancerSchemeEnum(b.spec.scheme()),
-			Subnets: b.spec.Subnets, SecurityGroups: b.spec.SecurityGroups, Tags: tags.wire(),
+			Subnets: b.spec.Subnets, SecurityGroups: b.spec.SecurityGroups, Tags: wireTags(tags),
 		}, nameStillHeld)
 		if err != nil {
 			return err
@@ -121,7 +122,7 @@ func (p *planner) createBalancer(b *balancer, tags tagSet, facts graph.Facts) pr
 		return nil
 	}
 	diffs := slices.Concat(fixedDiffs(p.lineages[b.Key].Declared.Fixed),
-		listDiff("Subnets", nil, b.spec.Subnets), listDiff("SecurityGroups", nil, b.spec.SecurityGroups), tags.callerDiffs())
+		listDiff("Subnets", nil, b.spec.Subnets), listDiff("SecurityGroups", nil, b.spec.SecurityGroups), tags.CallerDiffs())
 	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
 }
 

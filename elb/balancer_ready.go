@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
@@ -44,7 +45,7 @@ func (p *planner) readyPath(b *balancer, path []provider.Step, standing graph.Fa
 		State: graph.State{Name: "end-settling", Facts: ready},
 		Diffs: []provider.Diff{{Field: "Tags[" + settleTag + "]", From: "set", Kind: provider.Bookkeeping}},
 		Run: func(ctx context.Context, _ provider.Env) error {
-			return p.client.retag(ctx, b.address.ARN, tagChange{unset: []string{settleTag}})
+			return p.client.retag(ctx, b.address.ARN, tagging.Change{Unset: []string{settleTag}})
 		},
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -179,7 +180,7 @@ func (p *planner) moveClients(b *balancer, drain *timer, facts graph.Facts) []pr
 		Run: func(ctx context.Context, _ provider.Env) error {
 			return p.options.Cutover(ctx, Move{Name: next.spec.Name, From: b.address, To: next.address})
 		},
-	}, p.startDrain(drain, b.drainTime(), &b.LiveID, tagSet{movedTag: "true"}, facts)}
+	}, p.startDrain(drain, b.drainTime(), &b.LiveID, tagging.Set{movedTag: "true"}, facts)}
 }
 
 func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph.Hazard) (steps []provider.Step) {

@@ -9,14 +9,7 @@ import (
 	"github.com/interlock/interlock/provider"
 )
 
-// merge returns the union of facts, and shares no memory with them.
-func merge(all ...graph.Facts) (sum graph.Facts) {
-	for _, f := range all {
-		sum.Gives, sum.Needs = append(sum.Gives, f.Gives...), append(sum.Needs, f.Needs...)
-		sum.Claims, sum.Uses = append(sum.Claims, f.Claims...), append(sum.Uses, f.Uses...)
-	}
-	return sum
-}
+var merge = graph.Facts.With
 
 func gives(conditions ...graph.Condition) graph.Facts { return graph.Facts{Gives: conditions} }
 

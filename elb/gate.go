@@ -101,7 +101,7 @@ func (p *planner) checkNeighbours(r *rule) {
 			return twin.Key == r.Key && twin.live != nil && twin.from < other.from && twin.was.overlaps(other.now.match)
 		})
 		unchanged := slices.ContainsFunc(l.rules, func(twin *rule) bool { return twin.Key == r.Key && twin.live != nil && twin.was.equal(r.now.match) })
-		neighbour := fmt.Sprintf("%s at priority %d, which belongs to %s", other.arn, other.from, other.live.tags.owner())
+		neighbour := fmt.Sprintf("%s at priority %d, which belongs to %s", other.arn, other.from, other.live.tags.Owner())
 		switch above := r.to < other.to; {
 		case above && (!wasAbove || !unchanged):
 			r.entry.hazards = append(r.entry.hazards, graph.Hazard{

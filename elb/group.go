@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -131,7 +132,7 @@ func (p *planner) describeGroup(g *group) provider.Object {
 		return p.describeOldGroup(g)
 	}
 	o := g.Object
-	tags := wantedTags(p.stack, g.spec.Name, g.spec.Protect, g.spec.Tags)
+	tags := tagging.Wanted(p.stack, g.spec.Name, g.spec.Protect, g.spec.Tags)
 	if g.balancer != nil {
 		tags[balancerTag] = generationOf(g.balancer.PhysicalName, g.balancer.spec.scheme())
 	} else if g.live != nil && g.live.tags[balancerTag] != "" {
@@ -202,7 +203,7 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 	return path
 }
 
-func (p *planner) createGroup(g *group, tags tagSet, facts graph.Facts) provider.Step {
+func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) provider.Step {
 	c, check := p.client, g.spec.HealthCheck.withDefaults(g.spec.protocol())
 	run := func(ctx context.Context, env provider.Env) error {
 		existing, err := c.groups(ctx, elbv2.DescribeTargetGroupsInput{Names: []string{g.PhysicalName}})
@@ -215,7 +216,7 @@ func (p *planner) createGroup(g *group, tags tagSet, facts graph.Facts) provider
 		h := check.wire()
 		out, err := call(ctx, c, c.elb.CreateTargetGroup, &elbv2.CreateTargetGroupInput{
 			Name: &g.PhysicalName, VpcId: &g.spec.VPC, Port: new(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.protocol()),
-			TargetType: types.TargetTypeEnum(g.spec.targetType()), Tags: tags.wire(),
+			TargetType: types.TargetTypeEnum(g.spec.targetType()), Tags: wireTags(tags),
 			HealthCheckEnabled: h.HealthCheckEnabled, HealthCheckPath: h.HealthCheckPath, HealthCheckProtocol: h.HealthCheckProtocol, HealthCheckPort: h.HealthCheckPort,
 			HealthCheckIntervalSeconds: h.HealthCheckIntervalSeconds, HealthCheckTimeoutSeconds: h.HealthCheckTimeoutSeconds,
 			HealthyThresholdCount: h.HealthyThresholdCount, UnhealthyThresholdCount: h.UnhealthyThresholdCount, Matcher: h.Matcher,
@@ -239,5 +240,5 @@ func (p *planner) createGroup(g *group, tags tagSet, facts graph.Facts) provider
 	for i := range unusual {
 		unusual[i].From = ""
 	}
-	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), unusual, tags.callerDiffs()), Run: run}
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), unusual, tags.CallerDiffs()), Run: run}
 }

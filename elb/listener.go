@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -157,7 +158,7 @@ func (l *Listener) tlsPolicy() string {
 }
 
 func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]provider.Step {
-	tags := wantedTags(p.stack, "", l.spec.Protect, l.spec.Tags)
+	tags := tagging.Wanted(p.stack, "", l.spec.Protect, l.spec.Tags)
 	certificate := p.Resolve(l.spec.Certificate)
 	settled := merge(p.listenerFacts(l), speaks(l, l.spec.protocol()), graph.Facts{Needs: certificate.Needs})
 	var have liveListener
@@ -175,7 +176,7 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 		update.After = l.afterNewRules()
 	}
 	if l.live == nil {
-		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), tags.callerDiffs())
+		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), tags.CallerDiffs())
 		create := provider.Step{State: graph.State{Name: "create", Facts: merge(settled, p.actionFacts(l.was, l))}, Diffs: diffs, Run: p.createListener(l, tags)}
 		if update.Name = "open"; l.was.equal(l.now) {
 			return [][]provider.Step{{create}}
@@ -223,7 +224,7 @@ func (p *planner) modifyListener(ctx context.Context, env provider.Env, l *liste
 	return send(ctx, p.client, p.client.elb.ModifyListener, in)
 }
 
-func (p *planner) createListener(l *listener, tags tagSet) provider.Run {
+func (p *planner) createListener(l *listener, tags tagging.Set) provider.Run {
 	c := p.client
 	return func(ctx context.Context, env provider.Env) error {
 		balancerARN := l.balancer.address.ARN
@@ -239,7 +240,7 @@ func (p *planner) createListener(l *listener, tags tagSet) provider.Run {
 			return err
 		}
 		out, err := call(ctx, c, c.elb.CreateListener, &elbv2.CreateListenerInput{
-			LoadBalancerArn: &balancerARN, Port: new(int32(l.port)), Tags: tags.wire(),
+			LoadBalancerArn: &balancerARN, Port: new(int32(l.port)), Tags: wireTags(tags),
 			Protocol: in.Protocol, DefaultActions: in.DefaultActions, Certificates: in.Certificates, SslPolicy: in.SslPolicy,
 		}, attachLag...)
 		if err != nil {

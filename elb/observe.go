@@ -155,9 +155,7 @@ func (o *observer) readTags(ctx context.Context, resources []*resource) error {
 			}
 			sets, err := o.client.tags(ctx, arns)
 			for i, tags := range sets {
-				if batch[i].tags = tags; tags[stackTag] == o.stack && tags[formatTag] != tagFormat {
-					return fmt.Errorf("%s has tags of format %q, and this release reads format %s; use the release that wrote them", arns[i], tags[formatTag], tagFormat)
-				}
+				batch[i].tags, err = tags, cmp.Or(err, tags.CheckFormat(o.stack, arns[i]))
 			}
 			return err
 		})

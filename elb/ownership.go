@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -30,8 +31,8 @@ func (o *observer) claimNamed() error {
 	}
 	for kind, resources := range byKind {
 		for _, r := range resources {
-			if r.tags[stackTag] == o.stack {
-				r.key = graph.Key{Kind: kind, Name: cmp.Or(r.tags[nameTag], r.name)}
+			if r.tags[tagging.StackKey] == o.stack {
+				r.key = graph.Key{Kind: kind, Name: cmp.Or(r.tags[tagging.NameKey], r.name)}
 			}
 		}
 	}
@@ -57,8 +58,8 @@ func (o *observer) adopt(a adoption, resources []*resource, problems *provider.P
 		o.notThere.Add(a.path, fmt.Sprintf("there is no %s named %q in this account and region", a.key.Kind, a.existing), "correct the name, or take Adopt out to create one")
 	case resources[at].ours():
 		problems.Add(a.path, fmt.Sprintf("the stack already owns %q, as %s", a.existing, resources[at].key), "use RenamedFrom instead")
-	case resources[at].tags[stackTag] != "":
-		problems.Add(a.path, fmt.Sprintf("%q belongs to %s", a.existing, resources[at].tags.owner()), "have that stack release it first")
+	case resources[at].tags[tagging.StackKey] != "":
+		problems.Add(a.path, fmt.Sprintf("%q belongs to %s", a.existing, resources[at].tags.Owner()), "have that stack release it first")
 	default:
 		resources[at].key, resources[at].adopted = a.key, true
 	}
@@ -96,7 +97,7 @@ func (o *observer) claimChildren() {
 			if at := slices.IndexFunc(declared.Listeners, func(d Listener) bool { return d.Port == l.port() }); at >= 0 {
 				wanted = declared.Listeners[at]
 			}
-			if l.adopted = wanted.Adopt && l.tags[stackTag] == ""; l.adopted || l.tags[stackTag] == o.stack {
+			if l.adopted = wanted.Adopt && l.tags[tagging.StackKey] == ""; l.adopted || l.tags[tagging.StackKey] == o.stack {
 				l.key = listenerKey(declared.Name, l.port())
 				o.claimRules(l, wanted.Rules)
 			}
@@ -106,11 +107,11 @@ func (o *observer) claimChildren() {
 
 func (o *observer) claimRules(l *liveListener, wanted []Rule) {
 	for _, r := range l.rules {
-		if r.tags[stackTag] != o.stack {
+		if r.tags[tagging.StackKey] != o.stack {
 			continue
 		}
 		if r.warms = r.tags[warmsTag]; r.warms == "" {
-			r.key = ruleKey(l.key, cmp.Or(r.tags[nameTag], r.name))
+			r.key = ruleKey(l.key, cmp.Or(r.tags[tagging.NameKey], r.name))
 		}
 	}
 	for _, d := range wanted {
@@ -119,7 +120,7 @@ func (o *observer) claimRules(l *liveListener, wanted []Rule) {
 			continue
 		}
 		at := slices.IndexFunc(l.rules, func(r *liveRule) bool {
-			return !r.ours() && r.tags[stackTag] == "" && (r.priority == d.Priority || d.Priority == 0 && r.match.equal(matchOf(&d)))
+			return !r.ours() && r.tags[tagging.StackKey] == "" && (r.priority == d.Priority || d.Priority == 0 && r.match.equal(matchOf(&d)))
 		})
 		if at >= 0 {
 			l.rules[at].key, l.rules[at].adopted = key, true

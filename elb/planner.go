@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -138,24 +139,24 @@ func (p *planner) attachedTo(g *liveGroup) *balancer {
 	return p.balancerByARN[g.LoadBalancerArns[0]]
 }
 
-func (p *planner) retagStep(arn string, live, want tagSet, facts graph.Facts) []provider.Step {
-	change := changeTags(live, want)
-	if len(change.diffs) == 0 {
+func (p *planner) retagStep(arn string, live, want tagging.Set, facts graph.Facts) []provider.Step {
+	change := tagging.Compare(live, want)
+	if len(change.Diffs) == 0 {
 		return nil
 	}
 	return []provider.Step{{
 		State: graph.State{Name: "tag", Facts: facts},
-		Diffs: change.diffs,
+		Diffs: change.Diffs,
 		Run:   func(ctx context.Context, _ provider.Env) error { return p.client.retag(ctx, arn, change) },
 	}}
 }
 
 // renameStep keeps an old generation in its lineage once RenamedFrom has left the Spec.
 func (p *planner) renameStep(r *resource, name string, facts graph.Facts) []provider.Step {
-	if r.tags[nameTag] == name || r.tags[nameTag] == "" {
+	if r.tags[tagging.NameKey] == name || r.tags[tagging.NameKey] == "" {
 		return nil
 	}
 	want := maps.Clone(r.tags)
-	want[nameTag] = name
+	want[tagging.NameKey] = name
 	return p.retagStep(r.arn, r.tags, want, facts)
 }

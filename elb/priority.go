@@ -3,11 +3,9 @@ package elb
 import (
 	"slices"
 
+	"github.com/interlock/interlock/internal/numbering"
 	"github.com/interlock/interlock/provider"
 )
-
-// priorityGap is left between assigned priorities, so that most insertions move nothing.
-const priorityGap = 100
 
 // number sets each rule's final priority. It is false if there is no room.
 func (p *planner) number(l *listener) bool {
@@ -48,53 +46,15 @@ func (l *listener) livePriorities() (taken []int) {
 	return taken
 }
 
-// assignPriorities keeps as many priorities as it can, and spreads the other rules
-// over the free numbers between those.
 func assignPriorities(rules []*rule, taken []int) {
-	// Positions -1 and len(rules) stand for the two ends of the range.
-	at := func(i int) int {
-		switch i {
-		case -1:
-			return 0
-		case len(rules):
-			return maxPriority + 1
-		}
-		return rules[i].from
-	}
-	free := func(low, high int) int {
-		first, _ := slices.BinarySearch(taken, low+1)
-		last, _ := slices.BinarySearch(taken, high)
-		return high - low - 1 - (last - first)
-	}
-	// kept[j] is the most rules that can keep their priority up to and including j.
-	kept, previous := map[int]int{-1: 0}, map[int]int{}
-	for j := 0; j <= len(rules); j++ {
-		if j < len(rules) && rules[j].live == nil {
-			continue
-		}
-		for i := -1; i < j; i++ {
-			count, possible := kept[i]
-			if possible && at(i) < at(j) && free(at(i), at(j)) >= j-i-1 && count+1 > kept[j] {
-				kept[j], previous[j] = count+1, i
-			}
+	present := slices.Repeat([]int{numbering.None}, len(rules))
+	for i, r := range rules {
+		if r.live != nil {
+			present[i] = r.from
 		}
 	}
-	for j := len(rules); j >= 0; j = previous[j] {
-		i := previous[j]
-		if j < len(rules) {
-			rules[j].to = rules[j].from
-		}
-		step := min(priorityGap, (free(at(i), at(j))+1)/(j-i))
-		number := at(i)
-		for _, r := range rules[i+1 : j] {
-			for left := step; left > 0; {
-				number++
-				if _, held := slices.BinarySearch(taken, number); !held {
-					left--
-				}
-			}
-			r.to = number
-		}
+	for i, priority := range numbering.Assign(present, taken, maxPriority) {
+		rules[i].to = priority
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/internal/tagging"
 )
 
 const (
@@ -70,18 +72,18 @@ func (c *client) limits(ctx context.Context) ([]types.Limit, error) {
 }
 
 // tags reads the tags of up to tagBatchSize objects, in their order.
-func (c *client) tags(ctx context.Context, arns []string, lagging ...errorCode) ([]tagSet, error) {
+func (c *client) tags(ctx context.Context, arns []string, lagging ...errorCode) ([]tagging.Set, error) {
 	out, err := call(ctx, c, c.elb.DescribeTags, &elbv2.DescribeTagsInput{ResourceArns: arns}, lagging...)
 	if err != nil {
 		return nil, err
 	}
-	sets := make([]tagSet, len(arns))
+	sets := make([]tagging.Set, len(arns))
 	for i, arn := range arns {
 		at := slices.IndexFunc(out.TagDescriptions, func(d types.TagDescription) bool { return aws.ToString(d.ResourceArn) == arn })
 		if at < 0 {
 			return nil, fmt.Errorf("DescribeTags left out %s, so its owner is unknown", arn)
 		}
-		sets[i] = tagSet{}
+		sets[i] = tagging.Set{}
 		for _, tag := range out.TagDescriptions[at].Tags {
 			sets[i][aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 		}

@@ -3,14 +3,17 @@ package elb
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -50,13 +53,14 @@ func (p *planner) describeRules(l *listener) (objects []provider.Object) {
 }
 
 func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
-	var tags tagSet
+	var tags tagging.Set
 	if r.spec != nil {
-		tags = wantedTags(p.stack, r.spec.Name, r.spec.Protect, r.spec.Tags)
+		tags = tagging.Wanted(p.stack, r.spec.Name, r.spec.Protect, r.spec.Tags)
 	}
 	if r.fresh() {
 		if r.original != nil {
-			tags = tags.withOthersOf(r.original.live.tags)
+			tags = tags.Over(r.original.live.tags)
+			maps.DeleteFunc(tags, func(key, _ string) bool { return strings.HasPrefix(key, "aws:") })
 		}
 		create := p.createRule(r, r.now.wire(), tags)
 		create.After, create.Hazards = r.orders(), r.entry.hazards
@@ -85,7 +89,7 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	return paths
 }
 
-func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tagSet) provider.Step {
+func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tagging.Set) provider.Step {
 	c := p.client
 	run := func(ctx context.Context, _ provider.Env) error {
 		// CreateRule is not idempotent, so after an attempt whose fate is unknown, look before sending again.
@@ -100,7 +104,7 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 			return c.elb.CreateRule(ctx, in)
 		}
 		out, err := call(ctx, c, create, &elbv2.CreateRuleInput{
-			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(), Tags: tags.wire(),
+			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(), Tags: wireTags(tags),
 		}, append(slices.Clone(attachLag), priorityInUse)...)
 		if err != nil {
 			return err
@@ -118,12 +122,12 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 }
 
 // createDiffs shows a copy as the edit that it stands for, so that either approves the other.
-func (r *rule) createDiffs(tags tagSet) []provider.Diff {
+func (r *rule) createDiffs(tags tagging.Set) []provider.Diff {
 	old := r.original
 	if old == nil {
-		return slices.Concat(behaviour{}.edits(r.now), r.priorityDiff(), tags.callerDiffs())
+		return slices.Concat(behaviour{}.edits(r.now), r.priorityDiff(), tags.CallerDiffs())
 	}
-	return slices.Concat(old.was.edits(r.now), r.priorityDiff(), changeTags(old.live.tags, tags).diffs)
+	return slices.Concat(old.was.edits(r.now), r.priorityDiff(), tagging.Compare(old.live.tags, tags).Diffs)
 }
 
 func (b behaviour) edits(to behaviour) []provider.Diff {
@@ -131,7 +135,7 @@ func (b behaviour) edits(to behaviour) []provider.Diff {
 }
 
 // ruleAt returns the rule that an earlier attempt made for r, if there is one.
-func (c *client) ruleAt(ctx context.Context, r *rule, tags tagSet) ([]types.Rule, error) {
+func (c *client) ruleAt(ctx context.Context, r *rule, tags tagging.Set) ([]types.Rule, error) {
 	rules, err := c.rules(ctx, r.listener.arn)
 	at := slices.IndexFunc(rules, func(x types.Rule) bool {
 		// A read that lags may still show one of the rules that were there before.

@@ -67,7 +67,7 @@ func strangerOn(deleted graph.ID, l *liveListener) *provider.Problem {
 		return nil
 	}
 	return &provider.Problem{
-		Path: string(deleted), Rule: fmt.Sprintf("deleting it would also delete %s, which belongs to %s", stranger.arn, stranger.tags.owner()),
+		Path: string(deleted), Rule: fmt.Sprintf("deleting it would also delete %s, which belongs to %s", stranger.arn, stranger.tags.Owner()),
 		Fix: "have its owner remove that, or declare it with Adopt",
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
@@ -17,7 +18,7 @@ type timer struct {
 	end time.Time // zero until it is started
 }
 
-func readTimer(tags tagSet, tag string) *timer {
+func readTimer(tags tagging.Set, tag string) *timer {
 	end, _ := time.Parse(time.RFC3339Nano, tags[tag]) // one that cannot be read is started again
 	return &timer{tag, end}
 }
@@ -25,15 +26,15 @@ func readTimer(tags tagSet, tag string) *timer {
 func (t *timer) started() bool { return !t.end.IsZero() }
 
 // startTimer writes any other tags in the same call.
-func (p *planner) startTimer(state graph.State, t *timer, length time.Duration, arn *string, others tagSet) provider.Step {
+func (p *planner) startTimer(state graph.State, t *timer, length time.Duration, arn *string, others tagging.Set) provider.Step {
 	return provider.Step{
 		State: state,
 		Diffs: []provider.Diff{{Field: "Tags[" + t.tag + "]", To: "in " + length.String(), Kind: provider.Bookkeeping}},
 		Run: func(ctx context.Context, _ provider.Env) error {
 			t.end = time.Now().Add(length).UTC()
-			tags := tagSet{t.tag: t.end.Format(time.RFC3339Nano)}
+			tags := tagging.Set{t.tag: t.end.Format(time.RFC3339Nano)}
 			maps.Copy(tags, others)
-			return p.client.retag(ctx, *arn, tagChange{set: tags})
+			return p.client.retag(ctx, *arn, tagging.Change{Set: tags})
 		},
 	}
 }
@@ -43,7 +44,7 @@ func (t *timer) wait(ctx context.Context, env provider.Env) error {
 	return retry.Sleep(ctx, time.Until(t.end))
 }
 
-func (p *planner) startDrain(t *timer, length time.Duration, arn *string, others tagSet, facts graph.Facts) provider.Step {
+func (p *planner) startDrain(t *timer, length time.Duration, arn *string, others tagging.Set, facts graph.Facts) provider.Step {
 	return p.startTimer(graph.State{Name: "start-drain", Facts: facts}, t, length, arn, others)
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -125,14 +126,14 @@ func (v *validator) physicalNames(path, scope, pinned, adopt string) {
 }
 
 func (v *validator) tags(path string, tags map[string]string) {
-	if len(tags) > maxCallerTags {
-		v.problems.Add(path+".Tags", fmt.Sprintf("there are %d tags", len(tags)), fmt.Sprintf("use at most %d, which leaves room for the stack's own", maxCallerTags))
+	if len(tags) > tagging.MostCallerTags {
+		v.problems.Add(path+".Tags", fmt.Sprintf("there are %d tags", len(tags)), fmt.Sprintf("use at most %d, which leaves room for the stack's own", tagging.MostCallerTags))
 	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		at, lower := fmt.Sprintf("%s.Tags[%q]", path, key), strings.ToLower(key)
 		switch {
-		case strings.HasPrefix(lower, "aws:") || strings.HasPrefix(lower, tagPrefix):
-			v.problems.Add(at, "the key has a reserved prefix", `use a key that starts with neither "aws:" nor "`+tagPrefix+`"`)
+		case strings.HasPrefix(lower, "aws:") || strings.HasPrefix(lower, tagging.Prefix):
+			v.problems.Add(at, "the key has a reserved prefix", `use a key that starts with neither "aws:" nor "`+tagging.Prefix+`"`)
 		case key == "" || utf8.RuneCountInString(key) > 128 || utf8.RuneCountInString(tags[key]) > 256:
 			v.problems.Add(at, "the key is empty, or the key or value is too long", "use a key of 1 to 128 characters and a value of up to 256")
 		case !tagText.MatchString(key) || !tagText.MatchString(tags[key]):

@@ -6,10 +6,15 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
-const warmUpKind graph.Kind = "warm-up-rule"
+const (
+	warmUpKind graph.Kind = "warm-up-rule"
+	// warmUpPriority is far from assigned priorities, and from the last, which people like for a catch-all.
+	warmUpPriority = maxPriority - 100
+)
 
 // unmatchable are a warm-up rule's conditions. Any client can send any host, but none
 // can connect from an address that is reserved for documentation.
@@ -55,7 +60,7 @@ func (p *planner) placeWarmUps() {
 			continue
 		}
 		l := g.host
-		priority, found := p.spare(l, 0, maxPriority-priorityGap)
+		priority, found := p.spare(l, 0, warmUpPriority)
 		if !found {
 			continue
 		}
@@ -89,7 +94,7 @@ func (p *planner) warmUpPaths(r *rule, renumber []provider.Step) [][]provider.St
 		}
 		return [][]provider.Step{append(renumber, p.deleteRule(r))}
 	}
-	tags := wantedTags(p.stack, "", false, nil)
+	tags := tagging.Wanted(p.stack, "", false, nil)
 	tags[warmsTag] = g.PhysicalName
 	create := p.createRule(r, unmatchable(), tags)
 	create.Diffs = nil

@@ -24,3 +24,33 @@ type links interface {
 	// case if it is not one of the stack's.
 	label(kind graph.Kind, id string) string
 }
+
+// collection is where a kind lives under its parent.
+type collection struct {
+	kind, parent graph.Kind
+	segment      string
+	// standard and premium are the most that a profile of that tier holds.
+	standard, premium int
+}
+
+// collections lists the kinds inside a profile. A kind comes after those that it can refer to.
+var collections = []collection{
+	{secretKind, profileKind, "secrets", 100, 500},
+	{domainKind, profileKind, "customDomains", 100, 500},
+	{endpointKind, profileKind, "afdEndpoints", 10, 25},
+	{groupKind, profileKind, "originGroups", 100, 200},
+	{originKind, groupKind, "origins", 100, 200},
+	{ruleSetKind, profileKind, "ruleSets", 100, 200},
+	{ruleKind, ruleSetKind, "rules", 0, 0},
+	{policyKind, profileKind, "securityPolicies", 100, 200},
+	{routeKind, endpointKind, "routes", 100, 200},
+}
+
+func collectionOf(kind graph.Kind) collection {
+	for _, c := range collections {
+		if c.kind == kind {
+			return c
+		}
+	}
+	return collection{}
+}

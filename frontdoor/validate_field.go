@@ -10,15 +10,17 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/internal/tagging"
 )
 
 const (
 	// markRoom is kept free in a name for the stack's mark, and successorRoom for a hash as well.
-	markRoom      = 10
-	successorRoom = 20
+	markRoom      = suffixLength
+	successorRoom = 2 * suffixLength
 
 	// Azure allows 50 tags, and the stack needs some.
-	maxCallerTags     = 40
+	maxCallerTags     = tagging.MostCallerTags
 	reservedTagPrefix = "interlock"
 )
 

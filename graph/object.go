@@ -49,6 +49,15 @@ type Facts struct {
 	Uses   []Use
 }
 
+// With returns f and the others together. It shares no memory with any of them.
+func (f Facts) With(others ...Facts) (all Facts) {
+	for _, part := range append([]Facts{f}, others...) {
+		all.Gives, all.Needs = append(all.Gives, part.Gives...), append(all.Needs, part.Needs...)
+		all.Claims, all.Uses = append(all.Claims, part.Claims...), append(all.Uses, part.Uses...)
+	}
+	return all
+}
+
 // State is where one step leaves an object.
 type State struct {
 	// Name names the step that reaches the state, and is unique in its path.

@@ -69,7 +69,8 @@ type Live struct {
 	Protected bool
 	// Adopted says that the stack does not own it yet.
 	Adopted bool
-	// Release gives up ownership, and changes nothing else.
+	// Release gives up ownership, and changes nothing else. If it is nil, the object
+	// can be released only together with its owner.
 	Release Run
 }
 

@@ -1,0 +1,54 @@
+package frontdoor
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+)
+
+var (
+	domainCodec = codec[Domain]{readDomain, func(d Domain, l links) json.Marshaler { return d.wire(l) }}
+	secretCodec = codec[Secret]{readSecret, func(s Secret, l links) json.Marshaler { return s.wire(l) }}
+)
+
+func (d Domain) fixed() []graph.Field { return []graph.Field{{Name: "Host", Value: d.Host}} }
+
+// fixed is every setting of a secret, since Azure cannot update one.
+func (s Secret) fixed() []graph.Field {
+	return []graph.Field{{Name: "KeyVaultSecretID", Value: s.KeyVaultSecretID}, {Name: "Version", Value: s.Version}}
+}
+
+func (spec *Domain) describe(p *planner, n *node) {
+	changeOf(p, n, domainCodec, func() Domain { return spec.normal() }).describe(p, func(d Domain) graph.Facts {
+		// A host belongs to one domain of one profile.
+		return holds("the host "+d.Host+" in provider "+p.options.Name, n.ID).With(needsOf((*node).exists, n.site.findAll(secretKind, d.Secret)...))
+	})
+}
+
+func (spec *Secret) describe(p *planner, n *node) {
+	changeOf(p, n, secretCodec, func() Secret { return spec.normal() }).describe(p, func(Secret) graph.Facts { return graph.Facts{} })
+}
+
+// host is what clients ask a domain or an endpoint for. It is empty for an endpoint that does not exist yet.
+func (n *node) host() string {
+	if n.live != nil {
+		return strings.ToLower(n.live.Properties.HostName)
+	}
+	if d, ok := n.declared.settings.(*Domain); ok {
+		return d.normal().Host
+	}
+	return ""
+}
+
+// hostWanted reports whether a retiring domain's host goes to another domain, which must wait for it to be gone.
+func (p *planner) hostWanted(old *node) bool {
+	for _, s := range p.sites {
+		for _, n := range s.nodes {
+			if old.retiring() && old.kind == domainKind && n.kind == domainKind && n.live == nil && n.host() == old.host() {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,116 @@
+package frontdoor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/frontdoor/internal/arm"
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+const operationDeadline = time.Hour
+
+func (n *node) exists() graph.Condition   { return graph.Condition(n.ID + " exists") }
+func (n *node) finished() graph.Condition { return graph.Condition(n.ID + " is as declared") }
+func (n *node) hasOrigin() graph.Condition {
+	return graph.Condition(n.ID + " has an enabled origin")
+}
+func (s *site) quiet() graph.Condition {
+	return graph.Condition(s.profile.ID + " has no operation left from an earlier run")
+}
+
+// needsOf is the need that each of the nodes gives a condition.
+func needsOf(condition func(*node) graph.Condition, nodes ...*node) (facts graph.Facts) {
+	for _, n := range nodes {
+		facts.Needs = append(facts.Needs, graph.Need{Condition: condition(n)})
+	}
+	return facts
+}
+
+func holds[T ~string](slot string, owner T) graph.Facts {
+	return graph.Facts{Claims: []graph.Claim{{Slot: graph.Slot(slot), Owner: string(owner)}}}
+}
+
+// onTier is held by the profile, and by whatever works on one tier only.
+func (s *site) onTier(tier Tier) graph.Facts { return holds("the tier of "+string(s.profile.ID), tier) }
+
+// standing is what holds of any object for as long as it exists.
+func (p *planner) standing(n *node) graph.Facts {
+	facts := graph.Facts{Gives: []graph.Condition{n.exists(), provider.Usable(n.ID)}}.With(holds("the name "+n.id.Key(), n.ID))
+	if n.parent == nil {
+		return facts
+	}
+	most := collectionOf(n.kind).standard
+	if n.site.tier == Premium {
+		most = collectionOf(n.kind).premium
+	}
+	if most > 0 && (n.kind != secretKind || n.live == nil || !isServiceOwned(n.live)) {
+		facts.Uses = p.use(n.kind, n.site.profile, most)
+	}
+	if n.foreign() && n.kind == secretKind {
+		return facts // a managed certificate's goes with its domain
+	}
+	return facts.With(needsOf((*node).exists, n.parent))
+}
+
+func (p *planner) use(kind graph.Kind, in *node, most int) []graph.Use {
+	quota := graph.Quota(fmt.Sprintf("%ss of %s", kind, in.ID))
+	p.limits[quota] = most
+	return []graph.Use{{Quota: quota, Amount: 1}}
+}
+
+// finish adds what is the same for every kind: no write starts while an earlier run's
+// operation goes on, and the last step leaves the object as declared.
+func (p *planner) finish(n *node) provider.Object {
+	o, done := n.Object, graph.Facts{Gives: []graph.Condition{n.finished()}}
+	if len(o.Paths) == 0 || len(o.Paths[0]) == 0 {
+		o.Live = o.Live.With(done)
+		return o
+	}
+	var first graph.Facts
+	if s := n.site; s != nil && len(s.busy) > 0 {
+		first.Needs = append(first.Needs, graph.Need{Condition: s.quiet()})
+	}
+	// What is made may need the larger quotas, or the features, of the new tier.
+	if s := n.site; s != nil && s.tier != s.liveTier && n.live == nil {
+		first = first.With(s.onTier(s.tier))
+	}
+	o.Paths = slices.Clone(o.Paths)
+	for i, path := range o.Paths {
+		path = slices.Clone(path)
+		path[0].Facts = path[0].With(first)
+		path[len(path)-1].Facts = path[len(path)-1].With(done)
+		o.Paths[i] = path
+	}
+	return o
+}
+
+// awaitOperations picks up what a stopped run left going. It holds no lock, so nothing else may start.
+func (p *planner) awaitOperations(s *site) []provider.Object {
+	if len(s.busy) == 0 {
+		return nil
+	}
+	run := func(ctx context.Context, env provider.Env) error {
+		for _, r := range s.busy {
+			document, err := p.client.Settle(ctx, r.id, arm.Hooks{Report: env.Report})
+			switch {
+			case errors.Is(err, arm.ErrNotFound) && r.in("Deleting"):
+			case err != nil:
+				return err
+			case arm.State(document) == "Failed" && !r.in("Deleting"):
+				return fmt.Errorf("an earlier run's operation on %s has failed; plan again", r.ID)
+			}
+		}
+		return nil
+	}
+	step := provider.Step{
+		State: graph.State{Name: "await-operations", Facts: graph.Facts{Gives: []graph.Condition{s.quiet()}}},
+		Wait:  true, Deadline: operationDeadline, Estimate: usualOperation, Run: run,
+	}
+	key := s.profile.live.key
+	return []provider.Object{{ID: p.ID(key, "operations-in-"+s.profile.live.Name), Key: key, Role: provider.Helper, Paths: [][]provider.Step{{step}}}}
+}

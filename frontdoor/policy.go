@@ -1,0 +1,134 @@
+package frontdoor
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+var policyCodec = codec[SecurityPolicy]{readSecurityPolicy, func(s SecurityPolicy, l links) json.Marshaler { return s.wire(l) }}
+
+type policy = change[SecurityPolicy]
+
+// coverage says which security policy covers each domain and endpoint, before and after.
+type coverage struct {
+	was, now map[*node]*node
+	// served has the hosts that some route serves in the end.
+	served map[*node]bool
+}
+
+func (n *node) covered() graph.Condition { return graph.Condition(n.ID + " is behind its firewall") }
+
+// moves reports whether a host goes from one policy to another, which cannot overlap.
+func (c coverage) moves(host *node) bool {
+	return c.was[host] != nil && c.now[host] != nil && c.was[host] != c.now[host]
+}
+
+func (s *site) hostsOfPolicy(policy *SecurityPolicy) []*node {
+	if policy == nil {
+		return nil
+	}
+	return append(s.findAll(domainKind, policy.Domains...), s.findAll(endpointKind, policy.Endpoints...)...)
+}
+
+func (p *planner) readPolicies(s *site) {
+	s.policies, s.cover = map[*node]*policy{}, coverage{map[*node]*node{}, map[*node]*node{}, map[*node]bool{}}
+	for _, n := range s.all(policyKind) {
+		c := changeOf(p, n, policyCodec, func() SecurityPolicy {
+			wanted := s.spec.resolvePolicy(*n.declared.settings.(*SecurityPolicy))
+			if firewall := s.find(firewallKind, wanted.Firewall); firewall != nil {
+				wanted.Firewall = firewall.label
+			}
+			return wanted
+		})
+		s.policies[n] = c
+		for _, host := range s.hostsOfPolicy(c.was) {
+			s.cover.was[host] = n
+		}
+		for _, host := range s.hostsOfPolicy(c.now) {
+			s.cover.now[host] = n
+		}
+	}
+	for _, r := range s.routes {
+		for _, host := range r.hosts(r.now) {
+			s.cover.served[host] = true
+		}
+	}
+}
+
+func (s *site) policyFacts(n *node, policy SecurityPolicy, tier Tier) graph.Facts {
+	hosts := s.hostsOfPolicy(&policy)
+	facts := s.onTier(tier).With(needsOf((*node).exists, append(s.findAll(firewallKind, policy.Firewall), hosts...)...))
+	for _, host := range hosts {
+		facts.Gives = append(facts.Gives, host.covered())
+		facts.Claims = append(facts.Claims, holds("the one security policy of "+string(host.ID), n.ID).Claims...)
+	}
+	return facts
+}
+
+func (*SecurityPolicy) describe(p *planner, n *node) {
+	s, c := n.site, *n.site.policies[n]
+	var first []provider.Step
+	live := c.was
+	if s.tier != s.liveTier && n.wanted() && live != nil {
+		c.was = new(*live)
+		c.was.Firewall = c.now.Firewall
+		first = []provider.Step{{State: s.upgrading(p.standing(n).With(s.policyFacts(n, *c.was, s.tier))), Diffs: diffsOf(live, c.was)}}
+	}
+	c.describe(p, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })
+	if live != nil {
+		n.Live = p.standing(n).With(s.policyFacts(n, *live, s.liveTier))
+	}
+	step := n.step()
+	if step == nil {
+		n.Paths = [][]provider.Step{first}
+		return
+	}
+	step.Hazards = append(step.Hazards, s.uncoveredOnTheWay(n, live)...)
+	if n.wanted() {
+		step.Facts = step.With(needsOf((*node).finished, s.findAll(firewallKind, c.now.Firewall)...))
+	}
+	n.Paths = [][]provider.Step{append(slices.Clone(first), *step)}
+	if n.wanted() && live != nil {
+		n.Paths = append(n.Paths, slices.Concat(first, c.inTwoSteps(p, n.step(), s.union, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })))
+	}
+}
+
+// union covers the hosts of both sides, for a route that trades one host for another in one
+// write. It leaves out those that another policy is to have.
+func (s *site) union(was, now SecurityPolicy) SecurityPolicy {
+	join := func(kind graph.Kind, old, wanted []string) []string {
+		return asSet(append(slices.DeleteFunc(slices.Clone(old), func(label string) bool { return s.cover.moves(s.find(kind, label)) }), wanted...))
+	}
+	now.Domains, now.Endpoints = join(domainKind, was.Domains, now.Domains), join(endpointKind, was.Endpoints, now.Endpoints)
+	return now
+}
+
+// inTwoSteps reaches the last step by way of settings in between.
+func (c *change[T]) inTwoSteps(p *planner, last *provider.Step, between func(was, now T) T, facts func(T) graph.Facts) []provider.Step {
+	middle := between(*c.was, *c.now)
+	first, second := c.put(p, "prepare", middle, diffsOf(c.was, &middle), facts(middle)), *last
+	first.Undo, second.Diffs = c.write(p, *c.was), append(diffsOf(&middle, c.now), last.Diffs...)
+	second.Diffs = slices.CompactFunc(slices.SortedStableFunc(slices.Values(second.Diffs), byField), func(a, b provider.Diff) bool { return a.Field == b.Field })
+	return []provider.Step{first, second}
+}
+
+func byField(a, b provider.Diff) int {
+	return strings.Compare(a.Field, b.Field)
+}
+
+func (s *site) uncoveredOnTheWay(n *node, live *SecurityPolicy) []graph.Hazard {
+	var hosts []string
+	for _, host := range s.hostsOfPolicy(live) {
+		if s.cover.moves(host) && s.cover.served[host] {
+			hosts = append(hosts, host.host())
+		}
+	}
+	if len(hosts) == 0 {
+		return nil
+	}
+	return []graph.Hazard{{Kind: graph.Exposure, Objects: []graph.ID{n.ID}, Hosts: hosts, Reason: "these hosts have no firewall between leaving it and joining their new security policy"}}
+}

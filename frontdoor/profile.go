@@ -1,0 +1,128 @@
+package frontdoor
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/arm"
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/tagging"
+	"github.com/interlock/interlock/provider"
+)
+
+var profileCodec = codec[Profile]{readProfile, func(p Profile, l links) json.Marshaler { return p.wire(l) }}
+
+func (spec *Profile) describe(p *planner, n *node) {
+	s := n.site
+	// A PUT cannot change the tier, so the upgrade is a step of its own.
+	c := changeOf(p, n, profileCodec, func() Profile {
+		wanted := spec.normal()
+		wanted.Tier = s.liveTier
+		return wanted
+	})
+	if n.wanted() {
+		c.tags = tagging.Wanted(p.stack, "", spec.Protect, spec.Tags)
+	}
+	c.describe(p, func(Profile) graph.Facts { return s.onTier(s.liveTier) })
+	switch {
+	case s.tier == s.liveTier:
+	case n.foreign() || s.tier == Standard:
+		p.problems.Add(p.declared[keyOf(profileKind, s.spec.Name)].Path+".Tier",
+			fmt.Sprintf("the profile is %s, and only its owner can change that, and only upwards", s.liveTier), fmt.Sprintf("declare it as %s", s.liveTier))
+	default:
+		n.Paths = [][]provider.Step{append(slices.Concat(n.Paths...), p.upgrade(s))}
+	}
+	if n.retiring() {
+		p.guardContents(s)
+	}
+}
+
+// guardContents keeps a profile's deletion from taking another stack's objects along.
+func (p *planner) guardContents(s *site) {
+	step := s.profile.step()
+	remove, known := step.Run, map[string]bool{}
+	for _, n := range s.nodes {
+		known[n.id.Key()] = true
+	}
+	step.Run = func(ctx context.Context, env provider.Env) error {
+		for _, l := range childListings([]*resource{s.profile.live}) {
+			if err := p.list(ctx, []*listing{l}); err != nil {
+				return err
+			}
+			for _, r := range l.found {
+				if _, mark := splitName(r.Name); mark != "" && !known[r.id.Key()] {
+					return fmt.Errorf("%s was added since the plan, and would be deleted too; plan again", r.ID)
+				}
+			}
+		}
+		return remove(ctx, env)
+	}
+}
+
+func (s *site) upgrading(facts graph.Facts) graph.State {
+	return graph.State{Name: "upgrade", Facts: facts, Batch: "upgrade " + string(s.profile.ID)}
+}
+
+// upgrade also moves each security policy to its Premium firewall, in the same call.
+func (p *planner) upgrade(s *site) provider.Step {
+	n := s.profile
+	run := func(ctx context.Context, env provider.Env) error {
+		mappings := []*armcdn.ProfileChangeSKUWafMapping{}
+		for _, each := range s.all(policyKind) {
+			if policy := s.policies[each]; policy.was != nil && policy.now != nil {
+				mappings = append(mappings, &armcdn.ProfileChangeSKUWafMapping{
+					SecurityPolicyName: &each.live.Name, ChangeToWafPolicy: wireLink(s, firewallKind, policy.now.Firewall),
+				})
+			}
+		}
+		body, err := json.Marshal(armcdn.ProfileUpgradeParameters{WafMappingList: mappings})
+		if err != nil {
+			return err
+		}
+		hooks := p.hooks(n, env)
+		hooks.Done = func(document json.RawMessage) bool {
+			profile, err := readProfile(document, s)
+			return err == nil && profile.Tier == Premium
+		}
+		_, err = p.client.Post(ctx, n.id, "upgrade", body, hooks)
+		return err
+	}
+	return provider.Step{
+		State: s.upgrading(p.standing(n).With(s.onTier(s.tier))),
+		Diffs: []provider.Diff{{Field: "Tier", From: string(s.liveTier), To: string(s.tier)}},
+		Locks: p.locks(n), Estimate: usualOperation, Run: run,
+	}
+}
+
+// release takes the stack's tags off a profile with its endpoints, or off a firewall.
+// Other objects are the stack's by their place or their name, and cannot be released alone.
+func (o *observer) release(r *resource) provider.Run {
+	if r.parent != nil {
+		return nil
+	}
+	return func(ctx context.Context, env provider.Env) error {
+		for _, tagged := range append(r.childrenOf(endpointKind), r) {
+			remaining, own := tagging.Set{}, tagged.Tags.Release().Unset
+			for key, value := range tagged.Tags {
+				if !slices.Contains(own, key) {
+					remaining[key] = value
+				}
+			}
+			if !tagged.ours || len(own) == 0 {
+				continue
+			}
+			body, err := withTags([]byte("{}"), remaining, nil)
+			if err == nil {
+				_, err = o.client.Patch(ctx, tagged.id, body, arm.Hooks{Report: env.Report})
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}

@@ -1,0 +1,183 @@
+package frontdoor
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+var routeCodec = codec[Route]{readRoute, func(r Route, l links) json.Marshaler { return r.wire(l) }}
+
+// route is a route on both sides, with what its write must come after.
+type route struct {
+	*change[Route]
+	after []graph.Order
+}
+
+func (p *planner) readRoutes(s *site) {
+	s.routes = map[*node]*route{}
+	for _, n := range s.all(routeKind) {
+		c := changeOf(p, n, routeCodec, func() Route { return s.spec.resolveRoute(*n.declared.settings.(*Route)) })
+		// Azure has been seen to reverse the rule sets, and to put a detached domain back.
+		c.verify = true
+		s.routes[n] = &route{change: c}
+	}
+}
+
+// hosts lists the domains that the settings serve, and the endpoint if they serve its own host.
+func (r *route) hosts(settings *Route) []*node {
+	if settings == nil {
+		return nil
+	}
+	hosts := r.node.site.findAll(domainKind, settings.Domains...)
+	if settings.DefaultDomain == Always {
+		hosts = append(hosts, r.node.parent)
+	}
+	return hosts
+}
+
+// hostText names a host in slots. An endpoint's own is not known before it exists.
+func hostText(host *node) string {
+	if host.kind == endpointKind {
+		return "the own host of " + string(host.ID)
+	}
+	return host.host()
+}
+
+// facts is what holds while the route has the settings. Wanted says that they are its last.
+func (r *route) facts(settings Route, wanted bool) graph.Facts {
+	n, s := r.node, r.node.site
+	newGroup := wanted && (r.was == nil || r.was.OriginGroup != settings.OriginGroup)
+	sets := s.findAll(ruleSetKind, settings.RuleSets...)
+	facts := s.usesGroup(settings.OriginGroup, newGroup).With(needsOf((*node).exists, sets...))
+	for _, set := range sets {
+		if wanted && !s.sets[set].attached {
+			facts = facts.With(needsOf((*node).finished, set.children...))
+		}
+	}
+	for _, host := range r.hosts(&settings) {
+		facts.Needs = append(append(facts.Needs, graph.Need{Condition: host.exists()}), r.coverNeeds(host, wanted).Needs...)
+		facts.Claims = append(facts.Claims, holds("the one endpoint of "+string(host.ID), n.parent.ID).Claims...)
+		for _, path := range settings.Paths {
+			for _, protocol := range settings.protocols() {
+				facts.Claims = append(facts.Claims, graph.Claim{
+					Slot:  graph.Slot(fmt.Sprintf("%s %s on %s in %s", protocol, strings.ToLower(path), hostText(host), s.profile.ID)),
+					Owner: string(n.ID), Serving: !settings.Disabled, Host: host.host(), Path: path,
+				})
+			}
+		}
+	}
+	return facts
+}
+
+// coverNeeds keeps a host from serving before its policy covers it, or after that has stopped.
+// Only a host that is declared to go on serving without a firewall may lose it while it serves.
+func (r *route) coverNeeds(host *node, wanted bool) (facts graph.Facts) {
+	s := r.node.site
+	policy := s.cover.now[host]
+	switch {
+	case s.cover.moves(host):
+	case wanted && policy != nil:
+		facts = needsOf((*node).covered, host)
+		if !slices.Contains(r.hosts(r.was), host) {
+			facts = facts.With(needsOf((*node).finished, s.findAll(firewallKind, s.policies[policy].now.Firewall)...))
+		}
+	case !wanted && s.cover.was[host] != nil && (policy != nil || !s.cover.served[host] || !slices.Contains(r.hosts(r.now), host)):
+		facts = needsOf((*node).covered, host)
+	}
+	return facts
+}
+
+func (*Route) describe(p *planner, n *node) {
+	r := n.site.routes[n]
+	r.describe(p, func(settings Route) graph.Facts { return r.facts(settings, false) })
+	step := n.step()
+	if step == nil {
+		return
+	}
+	if n.wanted() {
+		step.Facts, step.Hazards = p.standing(n).With(r.facts(*r.now, true)), r.exposure()
+	}
+	if r.was == nil || n.site.profile.retiring() {
+		step.After = r.after
+		return
+	}
+	step.Undo = r.write(p, *r.was)
+	lost := slices.DeleteFunc(r.hosts(r.was), func(host *node) bool { return !p.hostWanted(host) })
+	if len(lost) > 0 {
+		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor"))
+	}
+
+	// The fallbacks are for routes that trade requests, so that each would have to change first.
+	unordered := *step
+	unordered.Name += "-out-of-turn"
+	if len(lost) == 0 {
+		unordered.Hazards = append(slices.Clone(step.Hazards), r.hazard(graph.TrafficGap, slices.Concat(r.hosts(r.was), r.hosts(r.now)),
+			"it trades requests with other routes, and no order of the writes keeps them all on their old or their new route"))
+	}
+	step.After = r.after
+	n.Paths = append(n.Paths, []provider.Step{unordered})
+	if n.wanted() {
+		steps := r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) })
+		steps[0].Hazards, steps[1].Hazards = steps[1].Hazards, nil
+		n.Paths = append(n.Paths, steps)
+	}
+}
+
+// stepAside keeps what the route serves on both sides. With nothing in common, it parks
+// the route on a path of its own, since a route must have a host and a path.
+func (r *route) stepAside(was, now Route) Route {
+	both := func(a, b []string) []string {
+		return slices.DeleteFunc(slices.Clone(a), func(x string) bool { return !slices.Contains(b, x) })
+	}
+	aside := was
+	aside.Domains, aside.Paths = both(was.Domains, now.Domains), both(was.Paths, now.Paths)
+	if now.DefaultDomain != Always {
+		aside.DefaultDomain = Never
+	}
+	served := len(r.hosts(&aside)) > 0
+	if !served {
+		aside.Domains, aside.DefaultDomain = was.Domains, was.DefaultDomain
+	}
+	if !served || len(aside.Paths) == 0 || !slices.Equal(was.protocols(), now.protocols()) {
+		aside.Paths = []string{"/" + suffixOf("parked-", r.node.id.Key())}
+	}
+	return aside.normal()
+}
+
+func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) graph.Hazard {
+	hazard := graph.Hazard{Kind: kind, Objects: []graph.ID{r.node.ID}, Reason: reason}
+	for _, host := range hosts {
+		hazard.Hosts = append(hazard.Hosts, host.host())
+	}
+	hazard.Hosts, hazard.Paths = asSet(hazard.Hosts), asSet(slices.Concat(orZero(r.was).Paths, orZero(r.now).Paths))
+	if slices.Contains(hazard.Hosts, "") {
+		hazard.Hosts = nil
+	}
+	return hazard
+}
+
+func (r *route) exposure() []graph.Hazard {
+	cover, had := r.node.site.cover, r.hosts(r.was)
+	bare := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return cover.now[host] != nil || slices.Contains(had, host) })
+	if len(bare) == 0 || !slices.ContainsFunc(had, func(host *node) bool { return cover.was[host] != nil }) {
+		return nil
+	}
+	return []graph.Hazard{r.hazard(graph.Exposure, bare, "it is behind a firewall, and gains hosts that no security policy covers")}
+}
+
+// rebuildHostless deletes and remakes each route that would be left with no host while its
+// domains are. Linking the default domain for that while would expose it.
+func (p *planner) rebuildHostless(s *site) {
+	for _, n := range s.all(routeKind) {
+		r := s.routes[n]
+		stays := func(host *node) bool { return slices.Contains(r.hosts(r.now), host) }
+		if had := r.hosts(r.was); n.wanted() && slices.ContainsFunc(had, p.hostWanted) && !slices.ContainsFunc(had, stays) {
+			p.rebuild(n, n.Key.String()+" is made anew, because its domains are", false)
+		}
+	}
+}

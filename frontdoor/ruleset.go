@@ -1,0 +1,276 @@
+package frontdoor
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/interlock/interlock/frontdoor/internal/arm"
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/numbering"
+	"github.com/interlock/interlock/provider"
+)
+
+const (
+	mostRulesInSet = 100
+	highestOrder   = 100000
+)
+
+// orderedRule is a rule with its number in its set.
+type orderedRule struct {
+	Rule  Rule
+	Order int
+}
+
+var ruleCodec = codec[orderedRule]{
+	func(document []byte, l links) (r orderedRule, err error) {
+		r.Rule, r.Order, err = readRule(document, l)
+		return r, err
+	},
+	func(r orderedRule, l links) json.Marshaler { return r.Rule.wire(l, r.Order) },
+}
+
+type rule struct {
+	*change[orderedRule]
+	after []graph.Order
+}
+
+func (r *rule) edited() bool {
+	return r.was == nil || r.now == nil || len(diffsOf(&r.was.Rule, &r.now.Rule)) > 0
+}
+
+func (r *rule) moves() bool { return r.was != nil && r.now != nil && r.was.Order != r.now.Order }
+
+// sides lists the rule as it is and as it will be.
+func (r *rule) sides() (rules []Rule) {
+	for _, side := range []*orderedRule{r.was, r.now} {
+		if side != nil {
+			rules = append(rules, side.Rule)
+		}
+	}
+	return rules
+}
+
+func (r *rule) meets(other *rule) bool {
+	return r != other && slices.ContainsFunc(r.sides(), func(a Rule) bool {
+		return slices.ContainsFunc(other.sides(), func(b Rule) bool { return rulesMayOverlap(a, b) })
+	})
+}
+
+// ruleSet is a set with its rules: the wanted ones in their order, and then the rest.
+type ruleSet struct {
+	node      *node
+	rules     []*rule
+	attached  bool // some route runs it now
+	reordered bool // the rules that stay change their relative order
+	// steering has the rules whose writes can change where a request goes.
+	steering []*rule
+	// Its steering writes must come after some routes' writes, and before others'.
+	afterRoutes, beforeRoutes []*route
+	entangled                 bool // some request meets two steering writes
+}
+
+func (p *planner) readRuleSets(s *site) {
+	s.sets = map[*node]*ruleSet{}
+	for _, n := range s.all(ruleSetKind) {
+		set := &ruleSet{node: n}
+		s.sets[n] = set
+		for _, child := range n.children {
+			set.rules = append(set.rules, &rule{change: changeOf(p, child, ruleCodec, func() orderedRule { return orderedRule{Rule: child.declared.settings.(*Rule).normal()} })})
+		}
+		if n.wanted() {
+			set.number(n.declared.settings.(*RuleSet))
+		}
+	}
+	for _, r := range s.routes {
+		for _, n := range s.findAll(ruleSetKind, orZero(r.was).RuleSets...) {
+			s.sets[n].attached = true
+		}
+	}
+}
+
+// number gives the wanted rules their orders. Each move goes to a number that no rule has, so none collides.
+func (set *ruleSet) number(spec *RuleSet) {
+	position := func(r *rule) int {
+		if !r.node.wanted() {
+			return len(spec.Rules)
+		}
+		return slices.IndexFunc(spec.Rules, func(d Rule) bool { return strings.EqualFold(d.Name, r.node.label) })
+	}
+	slices.SortStableFunc(set.rules, func(a, b *rule) int { return position(a) - position(b) })
+	var present, staying, taken []int
+	for _, r := range set.rules {
+		if r.was != nil {
+			taken = append(taken, r.was.Order)
+		}
+		switch {
+		case r.now == nil:
+		case r.was == nil || r.was.Order == 0 && len(r.now.Rule.Conditions) > 0: // at 0, a rule's conditions do not count
+			present = append(present, numbering.None)
+		default:
+			present, staying = append(present, r.was.Order), append(staying, r.was.Order)
+		}
+	}
+	slices.Sort(taken)
+	for i, order := range numbering.Assign(present, taken, highestOrder) {
+		set.rules[i].now.Order = order
+	}
+	set.reordered = !slices.IsSorted(staying)
+	for _, r := range set.rules {
+		if (r.edited() || set.reordered && r.moves()) && slices.ContainsFunc(r.sides(), Rule.steers) {
+			set.steering = append(set.steering, r)
+		}
+	}
+}
+
+// noteRunTogether looks for two steering writes on the way of one request through a route that itself stays.
+func (s *site) noteRunTogether(r *route) {
+	var writes []*rule
+	for _, n := range s.findAll(ruleSetKind, r.now.RuleSets...) {
+		writes = append(writes, s.sets[n].steering...)
+	}
+	for _, write := range writes {
+		if set := s.sets[write.node.parent]; !set.entangled {
+			set.entangled = slices.ContainsFunc(writes, write.meets)
+		}
+	}
+}
+
+func (set *ruleSet) needsCopy() bool {
+	return set.attached && len(set.steering) > 0 && (set.entangled || len(set.afterRoutes) > 0 && len(set.beforeRoutes) > 0)
+}
+
+func (p *planner) copyRuleSet(n *node) {
+	why := n.Key.String() + " is copied, because some request would meet two of its changes, or one and a change of its route"
+	rules := n.children
+	n.children = nil
+	old := p.rebuild(n, why, true)
+	for _, child := range rules {
+		if child.wanted() && child.live != nil {
+			copied := child
+			child = p.rebuild(copied, why, false)
+			n.children[len(n.children)-1] = copied
+		} else if child.wanted() {
+			p.name(child, false)
+			n.children = append(n.children, child)
+			continue
+		}
+		child.parent, child.ID, old.children = old, p.ID(child.Key, old.live.Name), append(old.children, child)
+	}
+}
+
+// orderAroundRoutes turns the set's place among the routes' writes into orders, and
+// chains its moves so that rules which keep their relative order keep it at every step.
+func (set *ruleSet) orderAroundRoutes() {
+	if !set.attached {
+		return
+	}
+	for _, write := range set.steering {
+		for _, r := range set.afterRoutes {
+			write.after = append(write.after, r.node.order("must first let go of the requests that are to keep the old rules"))
+		}
+		for _, r := range set.beforeRoutes {
+			r.after = append(r.after, write.node.order("must be as declared for the requests that it gains"))
+		}
+	}
+	if !slices.ContainsFunc(set.rules, (*rule).moves) {
+		return
+	}
+	pick := func(test func(*rule) bool) []*rule {
+		return slices.DeleteFunc(slices.Clone(set.rules), func(r *rule) bool { return !test(r) })
+	}
+	rising := pick(func(r *rule) bool { return r.moves() && r.now.Order > r.was.Order })
+	slices.Reverse(rising)
+	chain := slices.Concat(pick(func(r *rule) bool { return r.now == nil }), rising,
+		pick(func(r *rule) bool { return r.moves() && r.now.Order < r.was.Order }), pick(func(r *rule) bool { return r.was == nil }))
+	for i, r := range chain[1:] {
+		r.after = append(r.after, chain[i].node.order("must go first, so that no rule passes another on the way"))
+	}
+}
+
+func (*RuleSet) describe(p *planner, n *node) {
+	if n.live != nil {
+		n.Live = p.standing(n)
+	}
+	if n.retiring() {
+		n.Paths = [][]provider.Step{{p.deletion(n)}}
+	} else if n.live == nil {
+		n.Paths = [][]provider.Step{{{State: graph.State{Name: "create", Facts: p.standing(n)}, Locks: p.locks(n), Run: func(ctx context.Context, env provider.Env) error {
+			if _, err := p.reread(ctx, n); err != nil {
+				return err
+			}
+			_, err := p.client.Put(ctx, n.id, nil, p.hooks(n, env))
+			return err
+		}}}}
+	}
+}
+
+func (*Rule) describe(p *planner, n *node) {
+	set := n.site.sets[n.parent]
+	r := set.rules[slices.IndexFunc(set.rules, func(r *rule) bool { return r.node == n })]
+	r.describe(p, func(settings orderedRule) graph.Facts {
+		group := settings.Rule.originGroup()
+		facts := holds("order "+strconv.Itoa(settings.Order)+" of "+string(n.parent.ID), n.ID)
+		facts.Uses = p.use(n.kind, n.parent, mostRulesInSet)
+		return facts.With(n.site.usesGroup(group, r.was == nil || r.was.Rule.originGroup() != group))
+	})
+	step := n.step()
+	if step == nil {
+		return
+	}
+	step.After = r.after
+	for i := range step.Diffs {
+		diff := &step.Diffs[i]
+		if diff.Field = strings.TrimPrefix(diff.Field, "Rule."); diff.Field == "Order" && set.reordered && r.was != nil {
+			diff.Kind = provider.Chosen
+		} else if diff.Field == "Order" {
+			diff.Kind = provider.Bookkeeping
+		}
+	}
+}
+
+// preferRuleSet picks among a set and its copies: one that is as declared, or else a copy that a stopped run was still filling.
+func (o *observer) preferRuleSet(set *resource) int {
+	d := o.declared[set.key]
+	if d == nil {
+		return 0
+	}
+	var live []orderedRule
+	for _, child := range set.children {
+		r, err := ruleCodec.read(child.document, plainNames{})
+		if r.Rule.Name, _ = splitName(child.Name); err == nil {
+			live = append(live, r)
+		}
+	}
+	slices.SortFunc(live, func(a, b orderedRule) int { return a.Order - b.Order })
+	if slices.EqualFunc(live, d.settings.(*RuleSet).Rules, func(have orderedRule, want Rule) bool {
+		normal := want.normal()
+		normal.Name = strings.ToLower(want.Name)
+		return len(diffsOf(&have.Rule, &normal)) == 0
+	}) {
+		return 2
+	}
+	for _, endpoint := range set.parent.childrenOf(endpointKind) {
+		for _, r := range endpoint.children {
+			if route, _ := readRoute(r.document, plainNames{whole: true}); slices.Contains(route.RuleSets, set.id.Key()) { // one that cannot be read is reported later
+				return 0
+			}
+		}
+	}
+	return 1
+}
+
+// plainNames reads references before there are nodes: as declared names, or as whole IDs.
+type plainNames struct{ whole bool }
+
+func (plainNames) id(_ graph.Kind, name string) string { return name }
+
+func (l plainNames) label(_ graph.Kind, id string) string {
+	if l.whole {
+		return arm.ID(id).Key()
+	}
+	name, _ := splitName(arm.ID(id).Name())
+	return name
+}
