@@ -100,7 +100,7 @@ func (c *azureCloud) forgetUnmanaged(r *resource, doc, wanted document) {
 			_, known := wanted[key]
 			_, existed := undrifted[key]
 			// The simulator shows every property that it knows, but for these two.
-			if !known && !existed && key != "identity" && key != "logScrubbing" && !strings.HasPrefix(key, tagPrefix) {
+			if !known && !existed && key != "identity" && key != "logScrubbing" && !strings.HasPrefix(key, azureTagPrefix) {
 				delete(doc, key)
 			} else if wanted.at(key) != nil {
 				forget(doc.at(key), wanted.at(key), undrifted.at(key), drifted.at(key))

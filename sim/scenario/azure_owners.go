@@ -14,6 +14,8 @@ import (
 // format, so it is spelled out here and not taken from the provider.
 const stackMark = "il0a7374cb3"
 
+const azureTagPrefix = "interlock-"
+
 var (
 	anyMark = regexp.MustCompile(`il0[0-9a-f]{8}$`)
 	// suffixes matches those of a successor and of the stack, at the end of any name in an ID.
@@ -51,7 +53,7 @@ func (c *azureCloud) inventory() resources {
 func (r *resource) owned(adopted map[string]bool) bool {
 	_, address, _ := strings.Cut(r.ID, "/providers/")
 	_, address, _ = strings.Cut(address, "/")
-	mark, stack := anyMark.FindString(r.ID), r.doc.at("tags").text(stackTag)
+	mark, stack := anyMark.FindString(r.ID), r.doc.at("tags").text(azureTagPrefix+"stack")
 	switch {
 	case mark != "":
 		return mark == stackMark

@@ -72,7 +72,7 @@ func unordered(o *provider.Object) {
 	}
 }
 
-// skippingKind makes the steps of one kind of object do nothing, from a start that it leaves alone.
+// skippingKind makes the steps of existing objects of one kind do nothing.
 func skippingKind(kind graph.Kind) func(provider.Provider) provider.Provider {
 	return inSteps(func(o *provider.Object, s *provider.Step) {
 		if o.Key.Kind == kind && o.LiveID != "" {
