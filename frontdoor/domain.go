@@ -2,6 +2,7 @@ package frontdoor
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/graph"
@@ -43,12 +44,16 @@ func (n *node) host() string {
 
 // hostWanted reports whether a retiring domain's host goes to another domain, which must wait for it to be gone.
 func (p *planner) hostWanted(old *node) bool {
-	for _, s := range p.sites {
-		for _, n := range s.nodes {
-			if old.retiring() && old.kind == domainKind && n.kind == domainKind && n.live == nil && n.host() == old.host() {
-				return true
-			}
-		}
-	}
-	return false
+	return old.retiring() && p.sharesHost(old, func(n *node) bool { return n.live == nil })
+}
+
+// awaitsHost reports whether a domain is such a successor.
+func (p *planner) awaitsHost(n *node) bool {
+	return n.live == nil && p.sharesHost(n, (*node).retiring)
+}
+
+func (p *planner) sharesHost(domain *node, with func(*node) bool) bool {
+	return domain.kind == domainKind && slices.ContainsFunc(p.sites, func(s *site) bool {
+		return slices.ContainsFunc(s.nodes, func(n *node) bool { return n.kind == domainKind && with(n) && n.host() == domain.host() })
+	})
 }

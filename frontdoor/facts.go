@@ -72,8 +72,11 @@ func (p *planner) finish(n *node) provider.Object {
 		return o
 	}
 	var first graph.Facts
-	if s := n.site; s != nil && len(s.busy) > 0 {
-		first.Needs = append(first.Needs, graph.Need{Condition: s.quiet()})
+	for _, s := range p.sites {
+		// A policy that is being updated no longer shows its old firewall, and still holds it.
+		if len(s.busy) > 0 && (s == n.site || n.kind == firewallKind && n.retiring()) {
+			first.Needs = append(first.Needs, graph.Need{Condition: s.quiet()})
+		}
 	}
 	// What is made may need the larger quotas, or the features, of the new tier.
 	if s := n.site; s != nil && s.tier != s.liveTier && n.live == nil {

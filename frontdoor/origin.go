@@ -57,7 +57,7 @@ func (spec *Origin) describe(p *planner, n *node) {
 		return spec.withHosts(host, header), err
 	}
 	c.describe(p, func(o Origin) graph.Facts {
-		facts := holds("the kind of origin in "+string(n.parent.ID), "private: "+strconv.FormatBool(o.PrivateLink != nil))
+		facts := holds("the choice of private or public origins in "+string(n.parent.ID), "private: "+strconv.FormatBool(o.PrivateLink != nil))
 		if facts.Uses = p.use(n.kind, n.parent, mostOriginsInGroup); !o.Disabled {
 			facts.Gives = []graph.Condition{n.parent.hasOrigin()}
 		}

@@ -155,7 +155,7 @@ func (p *planner) prepare(s *site) {
 	}
 	p.convertOrigins(s)
 	p.planRouting(s)
-	p.readPolicies(s)
+	p.planPolicies(s)
 }
 
 func (p *planner) unreadable(n *node, err error) {

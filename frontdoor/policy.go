@@ -93,24 +93,42 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	}
 	n.Paths = [][]provider.Step{append(slices.Clone(first), *step)}
 	if n.wanted() && live != nil {
-		n.Paths = append(n.Paths, slices.Concat(first, c.inTwoSteps(p, n.step(), s.union, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })))
+		n.Paths = append(n.Paths, slices.Concat(first, c.inTwoSteps(p, n.step(), s.between, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })))
 	}
 }
 
-// union covers the hosts of both sides, for a route that trades one host for another in one
-// write. It leaves out those that another policy is to have.
-func (s *site) union(was, now SecurityPolicy) SecurityPolicy {
+// between covers the hosts of both sides, for a route that trades one host for another in one
+// write. It leaves out those that another policy or domain has to let go of, or is waiting for.
+func (s *site) between(was, now SecurityPolicy) SecurityPolicy {
 	join := func(kind graph.Kind, old, wanted []string) []string {
-		return asSet(append(slices.DeleteFunc(slices.Clone(old), func(label string) bool { return s.cover.moves(s.find(kind, label)) }), wanted...))
+		return slices.DeleteFunc(asSet(slices.Concat(old, wanted)), func(label string) bool {
+			host := s.find(kind, label)
+			return host != nil && (s.cover.moves(host) || s.planner.hostWanted(host) || s.planner.awaitsHost(host))
+		})
 	}
 	now.Domains, now.Endpoints = join(domainKind, was.Domains, now.Domains), join(endpointKind, was.Endpoints, now.Endpoints)
 	return now
+}
+
+// planPolicies deletes and remakes each policy that would cover nothing on its way, which Azure refuses.
+func (p *planner) planPolicies(s *site) {
+	p.readPolicies(s)
+	for _, n := range s.all(policyKind) {
+		if c := s.policies[n]; n.wanted() && c.was != nil {
+			if middle := s.between(*c.was, *c.now); len(middle.Domains)+len(middle.Endpoints) == 0 {
+				p.rebuild(n, n.Key.String()+" is made anew, because it must let go of all its hosts before it can have the new ones", false)
+			}
+		}
+	}
+	s.index()
+	p.readPolicies(s)
 }
 
 // inTwoSteps reaches the last step by way of settings in between.
 func (c *change[T]) inTwoSteps(p *planner, last *provider.Step, between func(was, now T) T, facts func(T) graph.Facts) []provider.Step {
 	middle := between(*c.was, *c.now)
 	first, second := c.put(p, "prepare", middle, diffsOf(c.was, &middle), facts(middle)), *last
+	first.Hazards, second.Hazards = last.Hazards, nil
 	first.Undo, second.Diffs = c.write(p, *c.was), append(diffsOf(&middle, c.now), last.Diffs...)
 	second.Diffs = slices.CompactFunc(slices.SortedStableFunc(slices.Values(second.Diffs), byField), func(a, b provider.Diff) bool { return a.Field == b.Field })
 	return []provider.Step{first, second}

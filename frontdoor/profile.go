@@ -70,7 +70,15 @@ func (s *site) upgrading(facts graph.Facts) graph.State {
 // upgrade also moves each security policy to its Premium firewall, in the same call.
 func (p *planner) upgrade(s *site) provider.Step {
 	n := s.profile
+	upgraded := func(document json.RawMessage) bool {
+		profile, err := readProfile(document, s)
+		return err == nil && profile.Tier == Premium
+	}
 	run := func(ctx context.Context, env provider.Env) error {
+		// A profile reads as Standard until an upgrade ends, which a stopped run may have begun.
+		if document, err := p.client.Get(ctx, n.id); err != nil || upgraded(document) {
+			return err
+		}
 		mappings := []*armcdn.ProfileChangeSKUWafMapping{}
 		for _, each := range s.all(policyKind) {
 			if policy := s.policies[each]; policy.was != nil && policy.now != nil {
@@ -84,10 +92,7 @@ func (p *planner) upgrade(s *site) provider.Step {
 			return err
 		}
 		hooks := p.hooks(n, env)
-		hooks.Done = func(document json.RawMessage) bool {
-			profile, err := readProfile(document, s)
-			return err == nil && profile.Tier == Premium
-		}
+		hooks.Done = upgraded
 		_, err = p.client.Post(ctx, n.id, "upgrade", body, hooks)
 		return err
 	}

@@ -56,11 +56,31 @@ func NewProvider(subscription, resourceGroup string, credential azcore.TokenCred
 		p.problems.Add("NewProvider", "the subscription, the resource group or the credential is missing", "pass all three")
 		return p
 	}
+	p.problems = p.checkScope()
 	var err error
 	if p.client, err = arm.NewClient(credential, p.options.Client); err != nil {
 		p.problems.Add("Options.Client", err.Error(), "correct the client's options")
 	}
 	return p
+}
+
+// checkScope looks at the names that go into URLs and that no Spec holds.
+func (p *Provider) checkScope() provider.Problems {
+	v := &validator{seen: map[[2]string]string{}}
+	if !hostLabelForm.MatchString(p.subscription) {
+		v.problems.Add("NewProvider", fmt.Sprintf("%q is not a subscription's ID", p.subscription), "pass the ID alone")
+	}
+	v.resourceGroup("NewProvider", p.resourceGroup)
+	for i, group := range p.options.ResourceGroups {
+		v.resourceGroup(fmt.Sprintf("Options.ResourceGroups[%d]", i), group)
+	}
+	for i, shared := range p.options.SharedProfiles {
+		path := fmt.Sprintf("Options.SharedProfiles[%d]", i)
+		v.resourceGroup(path+".ResourceGroup", shared.ResourceGroup)
+		// Objects are told apart by their profile's name alone.
+		v.name(path+".Name", "shared profiles", shared.Name, usualNames, 0)
+	}
+	return v.problems
 }
 
 // Name implements [provider.Provider].

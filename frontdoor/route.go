@@ -16,6 +16,8 @@ var routeCodec = codec[Route]{readRoute, func(r Route, l links) json.Marshaler {
 type route struct {
 	*change[Route]
 	after []graph.Order
+	// shadows has other owners' routes that lose requests to it.
+	shadows []*route
 }
 
 func (p *planner) readRoutes(s *site) {
@@ -62,11 +64,13 @@ func (r *route) facts(settings Route, wanted bool) graph.Facts {
 	for _, host := range r.hosts(&settings) {
 		facts.Needs = append(append(facts.Needs, graph.Need{Condition: host.exists()}), r.coverNeeds(host, wanted).Needs...)
 		facts.Claims = append(facts.Claims, holds("the one endpoint of "+string(host.ID), n.parent.ID).Claims...)
+		// The wait for a domain's successor is an Outage, and not a moment's gap.
+		serving := !settings.Disabled && !s.planner.hostWanted(host) && !s.planner.awaitsHost(host)
 		for _, path := range settings.Paths {
 			for _, protocol := range settings.protocols() {
 				facts.Claims = append(facts.Claims, graph.Claim{
 					Slot:  graph.Slot(fmt.Sprintf("%s %s on %s in %s", protocol, strings.ToLower(path), hostText(host), s.profile.ID)),
-					Owner: string(n.ID), Serving: !settings.Disabled, Host: host.host(), Path: path,
+					Owner: string(n.ID), Serving: serving, Host: host.host(), Path: path,
 				})
 			}
 		}
@@ -100,7 +104,7 @@ func (*Route) describe(p *planner, n *node) {
 		return
 	}
 	if n.wanted() {
-		step.Facts, step.Hazards = p.standing(n).With(r.facts(*r.now, true)), r.exposure()
+		step.Facts, step.Hazards = p.standing(n).With(r.facts(*r.now, true)), append(r.exposure(), r.takeovers()...)
 	}
 	if r.was == nil || n.site.profile.retiring() {
 		step.After = r.after
@@ -122,9 +126,7 @@ func (*Route) describe(p *planner, n *node) {
 	step.After = r.after
 	n.Paths = append(n.Paths, []provider.Step{unordered})
 	if n.wanted() {
-		steps := r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) })
-		steps[0].Hazards, steps[1].Hazards = steps[1].Hazards, nil
-		n.Paths = append(n.Paths, steps)
+		n.Paths = append(n.Paths, r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) }))
 	}
 }
 
@@ -168,6 +170,14 @@ func (r *route) exposure() []graph.Hazard {
 		return nil
 	}
 	return []graph.Hazard{r.hazard(graph.Exposure, bare, "it is behind a firewall, and gains hosts that no security policy covers")}
+}
+
+func (r *route) takeovers() (hazards []graph.Hazard) {
+	for _, other := range r.shadows {
+		hosts := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return !slices.Contains(other.hosts(other.was), host) })
+		hazards = append(hazards, r.hazard(graph.Takeover, hosts, "it takes requests from "+string(other.node.id)+", which is not the stack's"))
+	}
+	return hazards
 }
 
 // rebuildHostless deletes and remakes each route that would be left with no host while its

@@ -118,6 +118,9 @@ func (s *site) orderClass(class []contender) {
 	switch {
 	case next.now > old.was:
 		leaves = arrives
+		if old.was > noMatch && old.node.foreign() {
+			arrives.shadows = appendOnce(arrives.shadows, old.route)
+		}
 		for _, c := range class {
 			holdsOn := c.route == old.route && old.was > noMatch && (c.now < c.was || c.redirected())
 			if c.route != arrives && (holdsOn || c.now > old.was) {

@@ -97,10 +97,10 @@ func TestValidateNamesAndOwnership(t *testing.T) {
 			d.e.Name, d.r.Name, d.policy.Name = long(47), "r?", "p-"
 		}, "Name", "ResourceGroup", "Domains[0].Name", "Origins[0].Name", "RuleSets[0].Rules[0].Name", "Endpoints[0].Name: 2 to 46", "Routes[0].Name", "SecurityPolicies[0].Name"),
 		"successor room": yields(func(d draft) {
-			d.d.Name, d.p.RuleSets, d.Firewalls = long(241), append(d.p.RuleSets, RuleSet{Name: long(40)}, RuleSet{Name: long(41)}), append(d.Firewalls, Firewall{Name: long(109)})
-		}, "Domains[0].Name: no room", "RuleSets[2].Name: 1 to 40", "Firewalls[1].Name: 1 to 108"),
+			d.d.Name, d.p.RuleSets, d.Firewalls = long(239), append(d.p.RuleSets, RuleSet{Name: long(38)}, RuleSet{Name: long(39)}), append(d.Firewalls, Firewall{Name: long(107)})
+		}, "Domains[0].Name: no room", "RuleSets[2].Name: 1 to 38", "Firewalls[1].Name: 1 to 106"),
 		"whole name":   yields(func(d draft) { d.e.Name = long(46) }),
-		"mark room":    yields(func(d draft) { d.p.Shared, d.e.Name = true, long(37) }, "Endpoints[0].Name: 2 to 36"),
+		"mark room":    yields(func(d draft) { d.p.Shared, d.e.Name = true, long(36) }, "Endpoints[0].Name: 2 to 35"),
 		"adopted name": yields(func(d draft) { d.p.Shared, d.e.Name, d.e.Adoption = true, long(46), Adopt }),
 		"derived name": yields(func(d draft) { d.p.Domains[1].Host = strings.Repeat(long(60)+".", 4) + "com" }, "Domains[1].Name: set Name"),
 		"duplicates": yields(func(d draft) {
