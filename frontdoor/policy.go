@@ -27,6 +27,31 @@ func (c coverage) moves(host *node) bool {
 	return c.was[host] != nil && c.now[host] != nil && c.was[host] != c.now[host]
 }
 
+// gainedBy is the need that those of the hosts which come behind a firewall are there. Until then,
+// a request that is to be denied must not be sent anywhere new.
+func (c coverage) gainedBy(hosts []*node) graph.Facts {
+	return needsOf((*node).covered, slices.DeleteFunc(hosts, func(host *node) bool { return c.was[host] != nil || c.now[host] == nil || !c.served[host] })...)
+}
+
+// beforeUncovering is the reverse: a request that was denied gets through only once its new way is ready.
+func (s *site) beforeUncovering(policy *node) graph.Facts {
+	loses := func(host *node) bool {
+		return s.cover.was[host] == policy && s.cover.now[host] == nil && s.cover.served[host]
+	}
+	var first []*node
+	for _, n := range s.all(routeKind) {
+		if r := s.routes[n]; slices.ContainsFunc(append(r.hosts(r.was), r.hosts(r.now)...), loses) {
+			first = append(first, n)
+			for _, set := range s.findAll(ruleSetKind, orZero(r.now).RuleSets...) {
+				for _, write := range s.sets[set].steering {
+					first = appendOnce(first, write.node)
+				}
+			}
+		}
+	}
+	return needsOf((*node).finished, first...)
+}
+
 func (s *site) hostsOfPolicy(policy *SecurityPolicy) []*node {
 	if policy == nil {
 		return nil
@@ -88,6 +113,7 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 		return
 	}
 	step.Hazards = append(step.Hazards, s.uncoveredOnTheWay(n, live)...)
+	step.Facts = step.With(s.beforeUncovering(n))
 	if n.wanted() {
 		step.Facts = step.With(needsOf((*node).finished, s.findAll(firewallKind, c.now.Firewall)...))
 	}

@@ -40,6 +40,16 @@ func TestLosingCoverIsAnExposure(t *testing.T) {
 	})
 }
 
+func TestARequestThatIsDeniedOnOneSideSeesOnlyTheOther(t *testing.T) {
+	with := func(group string, edits ...edit) frontdoor.Spec {
+		return door(groups("aa", "bb"), ruleSet("set", override("x", "/x", group)), site, running("set"), route("api", "/api/*", group, "www"), all(edits...))
+	}
+	runAll(t, map[string]scenario.Scenario{
+		"cover comes first": {Before: with("aa"), After: with("bb", policy("cover")), Check: checks(wantOrder("PUT securitypolicies/", "PUT rules/"), wantOrder("PUT securitypolicies/", "PUT routes/"))},
+		"cover goes last":   {Before: with("aa", policy("cover")), After: with("bb"), Check: checks(wantOrder("PUT rules/", "DELETE securitypolicies/"), wantOrder("PUT routes/", "DELETE securitypolicies/"))},
+	})
+}
+
 func TestAPolicyMovesToAnotherFirewall(t *testing.T) {
 	run(t, scenario.Scenario{
 		Before: door(site, policy("cover")), After: door(site, policy("cover"), func(p *frontdoor.Profile) { p.SecurityPolicies[0].Firewall = "next" }),

@@ -12,10 +12,17 @@ import (
 
 var routeCodec = codec[Route]{readRoute, func(r Route, l links) json.Marshaler { return r.wire(l) }}
 
+// The steps of a route that is created in two.
+const (
+	creatingNarrow = "create-narrow"
+	widening       = "widen"
+)
+
 // route is a route on both sides, with what its write must come after.
 type route struct {
 	*change[Route]
-	after []graph.Order
+	after   []graph.Order // the writes of rules
+	follows []precedent
 	// shadows has other owners' routes that lose requests to it.
 	shadows []*route
 }
@@ -106,14 +113,16 @@ func (*Route) describe(p *planner, n *node) {
 	if n.wanted() {
 		step.Facts, step.Hazards = p.standing(n).With(r.facts(*r.now, true)), append(r.exposure(), r.takeovers()...)
 	}
-	if r.was == nil || n.site.profile.retiring() {
-		step.After = r.after
+	if n.site.profile.retiring() {
 		return
 	}
-	step.Undo = r.write(p, *r.was)
+	step.Facts = step.With(n.site.cover.gainedBy(r.hosts(r.was)))
 	lost := slices.DeleteFunc(r.hosts(r.was), func(host *node) bool { return !p.hostWanted(host) })
 	if len(lost) > 0 {
 		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor"))
+	}
+	if r.was != nil {
+		step.Undo = r.write(p, *r.was)
 	}
 
 	// The fallbacks are for routes that trade requests, so that each would have to change first.
@@ -123,11 +132,30 @@ func (*Route) describe(p *planner, n *node) {
 		unordered.Hazards = append(slices.Clone(step.Hazards), r.hazard(graph.TrafficGap, slices.Concat(r.hosts(r.was), r.hosts(r.now)),
 			"it trades requests with other routes, and no order of the writes keeps them all on their old or their new route"))
 	}
-	step.After = r.after
-	n.Paths = append(n.Paths, []provider.Step{unordered})
-	if n.wanted() {
+	step.After = slices.Clone(r.after)
+	for _, first := range r.follows {
+		for _, order := range first.orders() {
+			step.After = appendOnce(step.After, order)
+		}
+	}
+	n.Paths = append(slices.Concat(n.Paths, r.narrowFirst(p, *step)), []provider.Step{unordered})
+	if n.wanted() && r.was != nil {
 		n.Paths = append(n.Paths, r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) }))
 	}
+}
+
+// narrowFirst offers to create a route in two writes, for when another route lies between its patterns.
+func (r *route) narrowFirst(p *planner, whole provider.Step) [][]provider.Step {
+	narrow := orZero(r.now)
+	if narrow.Paths = r.narrowPaths(); len(narrow.Paths) == 0 {
+		return nil
+	}
+	first := r.put(p, creatingNarrow, narrow, diffsOf(nil, &narrow), r.facts(narrow, true))
+	first.After, first.Hazards = r.after, whole.Hazards
+	again := *r.change
+	again.made = true
+	whole.Name, whole.Diffs, whole.Hazards, whole.Run = widening, diffsOf(&narrow, r.now), nil, again.write(p, *r.now)
+	return [][]provider.Step{{first, whole}}
 }
 
 // stepAside keeps what the route serves on both sides. With nothing in common, it parks

@@ -120,6 +120,10 @@ func TestNarrowAndWideRoutesChangeTogether(t *testing.T) {
 		"the narrow one goes last":   {Before: both, After: wide, Check: wantOrder("PUT routes/wide", "DELETE routes/narrow")},
 		"both are new":               {Before: door(groups("aa", "bb", "cc"), domains("www")), After: both, Check: wantOrder("PUT routes/narrow", "PUT routes/wide")},
 		"both go":                    {Before: both, After: door(groups("aa", "bb", "cc"), domains("www")), Check: wantOrder("DELETE routes/wide", "DELETE routes/narrow")},
+		"each lies inside the other": {
+			After: door(route("outer", "/* /api/open/*", "aa", "www"), route("inner", "/api/*", "bb", "www")),
+			Check: wantPlan("create-narrow frontdoor/route/door/web/outer", "widen frontdoor/route/door/web/outer"),
+		},
 		"the wide one's rules change": {
 			Before: door(ruleSet("set"), site, running("set")),
 			After:  door(ruleSet("set", redirect("x", "/api", "/gone")), site, running("set"), route("narrow", "/api/*", "app", "www")),

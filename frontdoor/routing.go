@@ -40,6 +40,7 @@ func (p *planner) planRouting(s *site) {
 type contender struct {
 	*route
 	was, now int
+	path     string
 }
 
 const noMatch = -1
@@ -80,7 +81,7 @@ func (s *site) requestClasses() (classes [][]contender) {
 			var class []contender
 			for _, r := range routes {
 				if p := doors[door][r]; p != nil {
-					if c := (contender{r, specificity(p.was, path), specificity(p.now, path)}); max(c.was, c.now) > noMatch {
+					if c := (contender{r, specificity(p.was, path), specificity(p.now, path), path}); max(c.was, c.now) > noMatch {
 						class = append(class, c)
 					}
 				}
@@ -124,7 +125,7 @@ func (s *site) orderClass(class []contender) {
 		for _, c := range class {
 			holdsOn := c.route == old.route && old.was > noMatch && (c.now < c.was || c.redirected())
 			if c.route != arrives && (holdsOn || c.now > old.was) {
-				c.follow(arrives, "must first take the requests that match it more closely")
+				c.follow(next, "must first take the requests that match it more closely")
 			}
 		}
 	case next.now < old.was:
@@ -132,7 +133,7 @@ func (s *site) orderClass(class []contender) {
 		for _, c := range class {
 			steps := c.route == next.route && next.now > noMatch && (c.was < c.now || c.redirected())
 			if c.route != leaves && (steps || c.was > next.now) {
-				leaves.follow(c.route, "must first be ready for the requests that fall to it")
+				old.follow(c, "must first be ready for the requests that fall to it")
 			}
 		}
 	case leaves == arrives && !leaves.redirected():
@@ -151,8 +152,41 @@ func (s *site) orderClass(class []contender) {
 	}
 }
 
-func (r *route) follow(first *route, reason string) {
-	r.after = appendOnce(r.after, first.node.order(reason))
+// precedent is a route that must be written first, for the sake of the requests for a path.
+type precedent struct {
+	*route
+	path, reason string
+}
+
+func (c contender) follow(first contender, reason string) {
+	c.follows = appendOnce(c.follows, precedent{first.route, c.path, reason})
+}
+
+// narrowPaths lists the patterns that a new route could have before the routes that it waits for are written.
+func (r *route) narrowPaths() []string {
+	if r.was != nil || len(r.follows) == 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.now.Paths), func(pattern string) bool {
+		return slices.ContainsFunc(r.follows, func(first precedent) bool {
+			return specificity([]string{strings.ToLower(pattern)}, first.path) > noMatch
+		})
+	})
+}
+
+// orders puts a step after the write that gives the route the requests, on either of its harmless paths.
+// With no path, that is its last write.
+func (first precedent) orders() []graph.Order {
+	whole := first.node.order(first.reason)
+	if len(first.narrowPaths()) == 0 {
+		return []graph.Order{whole}
+	}
+	part := whole
+	part.State = widening
+	if best := specificity(asLowerSet(first.narrowPaths()), first.path); best > noMatch && best == specificity(asLowerSet(first.now.Paths), first.path) {
+		part.State = creatingNarrow
+	}
+	return []graph.Order{whole, part}
 }
 
 // order puts a step after the node's write.

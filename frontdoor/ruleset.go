@@ -63,8 +63,9 @@ func (r *rule) meets(other *rule) bool {
 type ruleSet struct {
 	node      *node
 	rules     []*rule
-	attached  bool // some route runs it now
-	reordered bool // the rules that stay change their relative order
+	attached  bool    // some route runs it now
+	hosts     []*node // that those routes serve
+	reordered bool    // the rules that stay change their relative order
 	// steering has the rules whose writes can change where a request goes.
 	steering []*rule
 	// Its steering writes must come after some routes' writes, and before others'.
@@ -84,9 +85,10 @@ func (p *planner) readRuleSets(s *site) {
 			set.number(n.declared.settings.(*RuleSet))
 		}
 	}
-	for _, r := range s.routes {
+	for _, each := range s.all(routeKind) {
+		r := s.routes[each]
 		for _, n := range s.findAll(ruleSetKind, orZero(r.was).RuleSets...) {
-			s.sets[n].attached = true
+			s.sets[n].attached, s.sets[n].hosts = true, append(s.sets[n].hosts, r.hosts(r.was)...)
 		}
 	}
 }
@@ -169,7 +171,7 @@ func (set *ruleSet) orderAroundRoutes() {
 	}
 	for _, write := range set.steering {
 		for _, r := range set.afterRoutes {
-			write.after = append(write.after, r.node.order("must first let go of the requests that are to keep the old rules"))
+			write.after = append(write.after, precedent{route: r, reason: "must first let go of the requests that are to keep the old rules"}.orders()...)
 		}
 		for _, r := range set.beforeRoutes {
 			r.after = append(r.after, write.node.order("must be as declared for the requests that it gains"))
@@ -198,7 +200,7 @@ func (*RuleSet) describe(p *planner, n *node) {
 		n.Paths = [][]provider.Step{{p.deletion(n)}}
 	} else if n.live == nil {
 		n.Paths = [][]provider.Step{{{State: graph.State{Name: "create", Facts: p.standing(n)}, Locks: p.locks(n), Run: func(ctx context.Context, env provider.Env) error {
-			if _, err := p.reread(ctx, n); err != nil {
+			if _, err := p.reread(ctx, n, false); err != nil {
 				return err
 			}
 			_, err := p.client.Put(ctx, n.id, nil, p.hooks(n, env))
@@ -221,6 +223,9 @@ func (*Rule) describe(p *planner, n *node) {
 		return
 	}
 	step.After = r.after
+	if slices.Contains(set.steering, r) {
+		step.Facts = step.With(n.site.cover.gainedBy(slices.Clone(set.hosts)))
+	}
 	for i := range step.Diffs {
 		diff := &step.Diffs[i]
 		if diff.Field = strings.TrimPrefix(diff.Field, "Rule."); diff.Field == "Order" && set.reordered && r.was != nil {

@@ -34,6 +34,8 @@ type change[T any] struct {
 	resolve func(T, provider.Env) (T, error)
 	// verify fails if Azure has stored something other than what it was sent.
 	verify bool
+	// made says that an earlier step has created the object.
+	made bool
 }
 
 // changeOf reads the live side. Another owner's object stays as it is.
@@ -117,7 +119,7 @@ func (c *change[T]) write(p *planner, to T) provider.Run {
 				return err
 			}
 		}
-		base, err := p.reread(ctx, n)
+		base, err := p.reread(ctx, n, c.made)
 		if err != nil {
 			return err
 		}
@@ -134,17 +136,17 @@ func (c *change[T]) write(p *planner, to T) provider.Run {
 }
 
 // reread returns the object whose unknown settings a write keeps, or nil.
-func (p *planner) reread(ctx context.Context, n *node) (*resource, error) {
+func (p *planner) reread(ctx context.Context, n *node, made bool) (*resource, error) {
+	creating := n.live == nil && !made
 	document, err := p.client.Get(ctx, n.id)
 	switch {
-	case errors.Is(err, arm.ErrNotFound) && (n.live == nil || n.retiring()):
-		if n.retiring() {
-			return n.live, nil
-		}
+	case errors.Is(err, arm.ErrNotFound) && n.retiring():
+		return n.live, nil
+	case errors.Is(err, arm.ErrNotFound) && creating:
 		return n.original, nil
 	case err != nil:
 		return nil, err
-	case n.live == nil:
+	case creating:
 		return nil, fmt.Errorf("%s has appeared since the plan, and would be overwritten; plan again", n.id)
 	}
 	return newResource(n.kind, document)
