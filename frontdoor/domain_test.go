@@ -54,3 +54,41 @@ func TestRenamingADomainIsAnOutage(t *testing.T) {
 		"the only one, covered": {Before: customers("aa"), After: door(domains("aa"), site, allDomains, policy("cover"), renamed), Hazards: outage},
 	})
 }
+
+func TestAHostLeavesOrJoinsAWildcard(t *testing.T) {
+	wild := all(route("rest", "/*", "aa", "wild"), groups("bb", "cc"), func(p *frontdoor.Profile) { p.Domains = []frontdoor.Domain{{Name: "wild", Host: "*.example.com"}} })
+	one, two := door(wild, route("site", "/*", "bb", "www")), door(wild, route("site", "/*", "bb", "www"), route("api", "/api/*", "cc", "www"))
+	runAll(t, map[string]scenario.Scenario{
+		"for one route": {Before: door(wild), After: one, Check: wantWrites("PUT customdomains/www", "PUT routes/site")},
+		"as the wildcard's route moves": {
+			Before: door(wild), After: door(wild, groups("aa"), lastRoute(func(r *frontdoor.Route) { r.OriginGroup = "cc" }), route("site", "/*", "bb", "www")),
+			Check: wantOrder("PUT routes/site", "PUT routes/rest"),
+		},
+		"both are new":    {After: two, Check: wantOrder("PUT routes/site", "PUT routes/rest"), NoStops: true},
+		"for two routes":  {Before: door(wild), After: two, Hazards: gap},
+		"from two routes": {Before: two, After: door(wild), Hazards: gap},
+	})
+}
+
+func TestADomainMovesToAnotherProfile(t *testing.T) {
+	other := func(edits ...edit) frontdoor.Profile {
+		p := door(edits...).Profiles[0]
+		p.Name = "other"
+		return p
+	}
+	before := frontdoor.Spec{Profiles: []frontdoor.Profile{door(site).Profiles[0], other(groups("app"))}}
+	t.Parallel()
+	for name, after := range map[string][]frontdoor.Profile{
+		"as its own stays": {door(groups("app")).Profiles[0], other(site)},
+		"as its own goes":  {other(site)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.apply(before)
+				_, err := l.try(l.plan(frontdoor.Spec{Profiles: after}), interlock.MassDelete)
+				wantText(t, err, "Outage", "www.example.com")
+				l.apply(frontdoor.Spec{Profiles: after}, interlock.Outage, interlock.MassDelete)
+			})
+		})
+	}
+}

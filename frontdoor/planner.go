@@ -119,11 +119,11 @@ func (p *planner) addDeclared(current map[graph.Key]*node) {
 }
 
 func (p *planner) add(n *node) {
-	switch {
-	case n.kind == firewallKind:
+	switch n.kind {
+	case firewallKind:
 		p.firewalls = append(p.firewalls, n)
 		return
-	case n.kind == profileKind:
+	case profileKind:
 		n.site = &site{planner: p, profile: n}
 		p.sites = append(p.sites, n.site)
 	default:

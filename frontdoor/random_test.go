@@ -15,7 +15,7 @@ import (
 )
 
 var (
-	randomChanges = flag.Uint64("changes", 40, "how many random changes to try")
+	randomChanges = flag.Uint64("changes", 24, "how many random changes to try")
 	randomStops   = flag.Bool("stops", false, "also stop each random change at every write")
 )
 

@@ -21,7 +21,8 @@ const (
 // route is a route on both sides, with what its write must come after.
 type route struct {
 	*change[Route]
-	after   []graph.Order // the writes of rules
+	after   []graph.Order
+	hazards []graph.Hazard
 	follows []precedent
 	// shadows has other owners' routes that lose requests to it.
 	shadows []*route
@@ -113,14 +114,14 @@ func (*Route) describe(p *planner, n *node) {
 	if n.wanted() {
 		step.Facts, step.Hazards = p.standing(n).With(r.facts(*r.now, true)), append(r.exposure(), r.takeovers()...)
 	}
-	if n.site.profile.retiring() {
-		return
-	}
-	step.Facts = step.With(n.site.cover.gainedBy(r.hosts(r.was)))
 	lost := slices.DeleteFunc(r.hosts(r.was), func(host *node) bool { return !p.hostWanted(host) })
 	if len(lost) > 0 {
 		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor"))
 	}
+	if n.site.profile.retiring() {
+		return
+	}
+	step.Facts, step.Hazards = step.With(n.site.cover.gainedBy(r.hosts(r.was))).With(n.site.copiesFilled()), append(step.Hazards, r.hazards...)
 	if r.was != nil {
 		step.Undo = r.write(p, *r.was)
 	}
@@ -150,7 +151,7 @@ func (r *route) narrowFirst(p *planner, whole provider.Step) [][]provider.Step {
 	if narrow.Paths = r.narrowPaths(); len(narrow.Paths) == 0 {
 		return nil
 	}
-	first := r.put(p, creatingNarrow, narrow, diffsOf(nil, &narrow), r.facts(narrow, true))
+	first := r.put(p, creatingNarrow, narrow, diffsOf(nil, &narrow), r.facts(narrow, true).With(r.node.site.copiesFilled()))
 	first.After, first.Hazards = r.after, whole.Hazards
 	again := *r.change
 	again.made = true

@@ -34,6 +34,7 @@ func (p *planner) planRouting(s *site) {
 	for _, n := range s.all(ruleSetKind) {
 		s.sets[n].orderAroundRoutes()
 	}
+	s.orderAroundWildcards()
 }
 
 // contender is how specifically a route matches one kind of request, before and after.
@@ -107,7 +108,7 @@ func specificity(patterns []string, path string) int {
 
 // redirected reports whether the route sends the requests that it keeps somewhere else.
 func (r *route) redirected() bool {
-	a, b := r.change.was, r.change.now
+	a, b := r.was, r.now
 	return a == nil || b == nil || a.OriginGroup != b.OriginGroup || a.OriginPath != b.OriginPath || a.HTTP != b.HTTP ||
 		a.Forwarding != b.Forwarding || !slices.Equal(a.RuleSets, b.RuleSets) || a.OriginPath != "" && !slices.Equal(a.Paths, b.Paths)
 }

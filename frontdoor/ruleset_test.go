@@ -121,6 +121,13 @@ func TestACopyServesEveryRouteOfItsSet(t *testing.T) {
 	run(t, scenario.Scenario{Before: with("/east/a", "/west/a"), After: with("/west/a", "/east/a"), Check: wantOrder("PUT rules/", "PUT routes/", "DELETE rulesets/set")})
 }
 
+func TestASetChangesAsItMovesBetweenRoutes(t *testing.T) {
+	with := func(rule frontdoor.Rule, east, west edit) frontdoor.Spec {
+		return door(groups("aa"), ruleSet("set", rule), route("east", "/*", "app", "east"), east, route("west", "/*", "app", "west"), west)
+	}
+	run(t, scenario.Scenario{Before: with(override("x", "/x", "aa"), running("set"), running()), After: with(redirect("x", "/x", "/new"), running(), running("set"))})
+}
+
 func TestOverlappingRulesOfTwoSetsChangeTogether(t *testing.T) {
 	with := func(x, y string) frontdoor.Spec {
 		return door(ruleSet("one", redirect("x", x, "/1")), ruleSet("two", redirect("y", y, "/2")), site, running("one", "two"))

@@ -1,0 +1,67 @@
+package frontdoor
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/graph"
+)
+
+// orderAroundWildcards handles the hosts that gain their first route or lose their last
+// under a wildcard domain. A host with any route of its own gets none of the wildcard's.
+func (s *site) orderAroundWildcards() {
+	domains := s.all(domainKind)
+	for _, wildcard := range domains {
+		zone, isWildcard := strings.CutPrefix(wildcard.host(), "*.")
+		if !isWildcard {
+			continue
+		}
+		for _, host := range domains {
+			if label, rest, _ := strings.Cut(host.host(), "."); label != "*" && rest == zone {
+				s.orderUnder(wildcard, host)
+			}
+		}
+	}
+}
+
+// routesOf lists the routes that have a host name, before and after.
+func (s *site) routesOf(domain *node) (was, now []*route) {
+	same := func(host *node) bool { return host.host() == domain.host() }
+	for _, n := range s.all(routeKind) {
+		r := s.routes[n]
+		if slices.ContainsFunc(r.hosts(r.was), same) {
+			was = append(was, r)
+		}
+		if slices.ContainsFunc(r.hosts(r.now), same) {
+			now = append(now, r)
+		}
+	}
+	return was, now
+}
+
+func (s *site) orderUnder(wildcard, host *node) {
+	was, now := s.routesOf(host)
+	if len(was) > 0 && len(now) > 0 {
+		return
+	}
+	own, leaving := append(was, now...), len(now) > 0
+	wildWas, wildNow := s.routesOf(wildcard)
+	for _, r := range own {
+		if len(own) > 1 && (leaving && len(wildWas) > 0 || !leaving && len(wildNow) > 0) {
+			r.hazards = append(r.hazards, graph.Hazard{
+				Kind: graph.TrafficGap, Objects: []graph.ID{r.node.ID}, Hosts: []string{host.host()},
+				Reason: "while the host has only some of its own routes, the rest of its requests no longer fall to " + wildcard.host(),
+			})
+		}
+		for _, wild := range slices.Concat(wildWas, wildNow) {
+			stays := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(asLowerSet(wild.was.Paths), asLowerSet(wild.now.Paths))
+			switch {
+			case stays || slices.Contains(own, wild):
+			case leaving:
+				wild.after = append(wild.after, precedent{route: r, reason: "must first take its host from under the wildcard"}.orders()...)
+			default:
+				r.after = append(r.after, precedent{route: wild, reason: "must first be ready for the host that falls to the wildcard"}.orders()...)
+			}
+		}
+	}
+}
