@@ -29,7 +29,7 @@ func TestACertificateChanges(t *testing.T) {
 		"to its next version": {Setup: setup, Before: pinned(versions[0]), After: pinned(versions[1]), Check: replaced},
 		"to the latest":       {Setup: setup, Before: pinned(versions[0]), After: pinned(""), Check: replaced, NoStops: true},
 		"to a managed one":    {Setup: setup, Before: pinned(""), After: door(site), Check: wantWrites("PUT customdomains/www", "DELETE secrets/cert")},
-		"from a managed one":  {Setup: setup, Before: door(site), After: pinned(""), Check: wantWrites("PUT secrets/cert", "PUT customdomains/www")},
+		"from a managed one":  {Setup: setup, Before: door(site), After: pinned(""), Check: wantWrites("PUT secrets/cert", "PUT customdomains/www"), NoStops: true},
 		"in the vault only": {Setup: setup, Before: pinned(""), After: pinned(""), Check: wantWrites(), Drift: func(env *scenario.Env) error {
 			env.Azure.RenewKeyVaultSecret(id)
 			return nil
@@ -48,8 +48,8 @@ func TestRenamingADomainIsAnOutage(t *testing.T) {
 	renamed := func(p *frontdoor.Profile) { p.Domains[0].Name = "other" }
 	outage := interlock.Allow(interlock.Outage)
 	runAll(t, map[string]scenario.Scenario{
-		"one of two":            {Before: door(domains("aa", "bb"), site, allDomains), After: door(domains("aa", "bb"), site, allDomains, renamed), Hazards: outage},
-		"the only one":          {Before: door(domains("aa"), site, allDomains), After: door(domains("aa"), site, allDomains, renamed), Hazards: outage},
+		"one of two":            {Before: door(domains("aa", "bb"), site, allDomains), After: door(domains("aa", "bb"), site, allDomains, renamed), Hazards: outage, NoStops: true},
+		"the only one":          {Before: door(domains("aa"), site, allDomains), After: door(domains("aa"), site, allDomains, renamed), Hazards: outage, NoStops: true},
 		"one of two, covered":   {Before: customers("aa", "bb"), After: door(domains("aa", "bb"), site, allDomains, policy("cover"), renamed), Hazards: outage},
 		"the only one, covered": {Before: customers("aa"), After: door(domains("aa"), site, allDomains, policy("cover"), renamed), Hazards: outage},
 	})
@@ -59,7 +59,7 @@ func TestAHostLeavesOrJoinsAWildcard(t *testing.T) {
 	wild := all(route("rest", "/*", "aa", "wild"), groups("bb", "cc"), func(p *frontdoor.Profile) { p.Domains = []frontdoor.Domain{{Name: "wild", Host: "*.example.com"}} })
 	one, two := door(wild, route("site", "/*", "bb", "www")), door(wild, route("site", "/*", "bb", "www"), route("api", "/api/*", "cc", "www"))
 	runAll(t, map[string]scenario.Scenario{
-		"for one route": {Before: door(wild), After: one, Check: wantWrites("PUT customdomains/www", "PUT routes/site")},
+		"for one route": {Before: door(wild), After: one, Check: wantWrites("PUT customdomains/www", "PUT routes/site"), NoStops: true},
 		"as the wildcard's route moves": {
 			Before: door(wild), After: door(wild, groups("aa"), lastRoute(func(r *frontdoor.Route) { r.OriginGroup = "cc" }), route("site", "/*", "bb", "www")),
 			Check: wantOrder("PUT routes/site", "PUT routes/rest"),

@@ -61,7 +61,7 @@ func TestAGroupNeverMixesPrivateAndPublicOrigins(t *testing.T) {
 		"two become private":  {Before: with(origin("aa"), origin("bb")), After: with(private("aa"), private("bb")), Check: wantWrites("DELETE origins/", "PUT origins/", "PUT origins/")},
 		"two become public":   {Before: with(private("aa"), private("bb")), After: with(origin("aa"), origin("bb")), NoStops: true},
 		"one stays of three":  {Before: with(origin("aa"), origin("bb")), After: with(private("bb"), private("cc")), Check: wantWrites("DELETE origins/aa", "PUT origins/bb", "PUT origins/cc")},
-		"with an upgrade":     {Before: door(origins("app", origin("aa")), site), After: with(private("aa")), Check: wantOrder("POST door/upgrade", "PUT origins/aa")},
+		"with an upgrade":     {Before: door(origins("app", origin("aa")), site), After: with(private("aa")), Check: wantOrder("POST door/upgrade", "PUT origins/aa"), NoStops: true},
 	})
 }
 

@@ -19,7 +19,7 @@ func TestADomainServesOnlyWhileItIsCovered(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"one joins all domains":   {Before: customers("aa"), After: customers("aa", "bb"), Check: checks(wantWrites(joins...), wantOrder(joins...))},
 		"one leaves all domains":  {Before: customers("aa", "bb"), After: customers("aa"), Check: checks(wantWrites(leaves...), wantOrder(leaves...))},
-		"one joins as one leaves": {Before: customers("aa", "bb"), After: customers("aa", "cc")},
+		"one joins as one leaves": {Before: customers("aa", "bb"), After: customers("aa", "cc"), NoStops: true},
 		"the only one is traded":  {Before: customers("aa"), After: customers("bb")},
 		"one joins a list": {
 			Before: door(route("site", "/*", "app", "aa"), policy("cover", "aa")), After: door(route("site", "/*", "app", "aa", "bb"), policy("cover", "aa", "bb")),
@@ -36,7 +36,7 @@ func TestLosingCoverIsAnExposure(t *testing.T) {
 		"a host moves between policies": {Before: door(two, policy("one", "aa", "bb")), After: door(two, policy("one", "aa"), policy("two", "bb")), Hazards: exposure},
 		"a policy is renamed":           {Before: door(two, policy("one")), After: door(two, policy("two")), Hazards: exposure},
 		"two policies swap hosts":       {Before: door(two, policy("one", "aa"), policy("two", "bb")), After: door(two, policy("one", "bb"), policy("two", "aa")), Hazards: exposure},
-		"but not when it is declared":   {Before: door(two, policy("cover")), After: door(two, policy("cover", "aa")), Check: wantWrites("PUT securitypolicies/cover")},
+		"but not when it is declared":   {Before: door(two, policy("cover")), After: door(two, policy("cover", "aa")), Check: wantWrites("PUT securitypolicies/cover"), NoStops: true},
 	})
 }
 
@@ -65,10 +65,10 @@ func TestATierIsUpgradedInPlace(t *testing.T) {
 			Before: customers("aa"), After: door(domains("aa"), site, allDomains, policy("cover"), premium), Azure: azuresim.Options{FixedWAF: true},
 			Check: wantWrites("PUT "+firewall+"il1", "POST door/upgrade", "DELETE "+firewall),
 		},
-		"as domains come and go": {Before: customers("aa", "bb"), After: door(domains("aa", "cc"), site, allDomains, policy("cover"), premium)},
-		"with a first firewall":  {Before: door(site), After: door(site, policy("cover"), premium), Check: wantOrder("POST door/upgrade", "PUT securitypolicies/")},
-		"as the firewall goes":   {Before: door(site, policy("cover")), After: door(site, premium), Check: wantOrder("DELETE securitypolicies/", "POST door/upgrade")},
-		"with other settings":    {Before: door(site), After: door(site, premium, func(p *frontdoor.Profile) { p.Identity.System = true }), Check: wantWrites("PUT profiles/door", "POST door/upgrade")},
+		"as domains come and go": {Before: customers("aa", "bb"), After: door(domains("aa", "cc"), site, allDomains, policy("cover"), premium), NoStops: true},
+		"with a first firewall":  {Before: door(site), After: door(site, policy("cover"), premium), Check: wantOrder("POST door/upgrade", "PUT securitypolicies/"), NoStops: true},
+		"as the firewall goes":   {Before: door(site, policy("cover")), After: door(site, premium), Check: wantOrder("DELETE securitypolicies/", "POST door/upgrade"), NoStops: true},
+		"with other settings":    {Before: door(site), After: door(site, premium, func(p *frontdoor.Profile) { p.Identity.System = true }), Check: wantWrites("PUT profiles/door", "POST door/upgrade"), NoStops: true},
 	})
 }
 

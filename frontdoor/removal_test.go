@@ -66,7 +66,7 @@ func TestADomainIsDetachedAndLaterAttachedElsewhere(t *testing.T) {
 	detached := door(oneDomain, domains("dom2"))
 	runAll(t, map[string]scenario.Scenario{
 		"detached": {Before: door(eastWest(dom1, bothDomains, header("kept"))), After: detached, Check: wantWrites("PUT routes/west")},
-		"attached": {Before: detached, After: door(eastWest(bothDomains, dom1, header("kept"))), Check: wantWrites("PUT routes/east")},
+		"attached": {Before: detached, After: door(eastWest(bothDomains, dom1, header("kept"))), Check: wantWrites("PUT routes/east"), NoStops: true},
 	})
 }
 

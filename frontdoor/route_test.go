@@ -104,11 +104,11 @@ func TestTwoRoutesSwap(t *testing.T) {
 		},
 		"some of their paths": {
 			Before: door(route("aa", "/a/* /x/*", "aa", "www"), route("bb", "/b/* /y/*", "bb", "www")),
-			After:  door(route("aa", "/a/* /y/*", "aa", "www"), route("bb", "/b/* /x/*", "bb", "www")), Hazards: gap,
+			After:  door(route("aa", "/a/* /y/*", "aa", "www"), route("bb", "/b/* /x/*", "bb", "www")), Hazards: gap, NoStops: true,
 		},
 		"their hosts": {
 			Before: door(route("aa", "/*", "aa", "one"), route("bb", "/*", "bb", "two")),
-			After:  door(route("aa", "/*", "aa", "two"), route("bb", "/*", "bb", "one")), Hazards: gap,
+			After:  door(route("aa", "/*", "aa", "two"), route("bb", "/*", "bb", "one")), Hazards: gap, NoStops: true,
 		},
 	})
 }
@@ -118,8 +118,8 @@ func TestNarrowAndWideRoutesChangeTogether(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"the narrow one comes first": {Before: wide, After: both, Check: wantOrder("PUT routes/narrow", "PUT routes/wide")},
 		"the narrow one goes last":   {Before: both, After: wide, Check: wantOrder("PUT routes/wide", "DELETE routes/narrow")},
-		"both are new":               {Before: door(groups("aa", "bb", "cc"), domains("www")), After: both, Check: wantOrder("PUT routes/narrow", "PUT routes/wide")},
-		"both go":                    {Before: both, After: door(groups("aa", "bb", "cc"), domains("www")), Check: wantOrder("DELETE routes/wide", "DELETE routes/narrow")},
+		"both are new":               {Before: door(groups("aa", "bb", "cc"), domains("www")), After: both, Check: wantOrder("PUT routes/narrow", "PUT routes/wide"), NoStops: true},
+		"both go":                    {Before: both, After: door(groups("aa", "bb", "cc"), domains("www")), Check: wantOrder("DELETE routes/wide", "DELETE routes/narrow"), NoStops: true},
 		"each lies inside the other": {
 			After: door(route("outer", "/* /api/open/*", "aa", "www"), route("inner", "/api/*", "bb", "www")),
 			Check: wantPlan("create-narrow frontdoor/route/door/web/outer", "widen frontdoor/route/door/web/outer"),

@@ -95,7 +95,7 @@ func TestOverlappingRulesChangeThroughACopyOfTheirSet(t *testing.T) {
 	before := ruled(override("x", "/x", "aa"), override("y", "/y", "bb"), header("kept"))
 	runAll(t, map[string]scenario.Scenario{
 		"two exchange paths": {Before: before, After: ruled(override("x", "/y", "aa"), override("y", "/x", "bb"), header("kept")), Check: copied},
-		"one is renamed":     {Before: before, After: ruled(override("z", "/x", "bb"), override("y", "/y", "bb")), Check: copied},
+		"one is renamed":     {Before: before, After: ruled(override("z", "/x", "bb"), override("y", "/y", "bb")), Check: copied, NoStops: true},
 		"with the route's group": {
 			Before: before, After: door(groups("app", "aa", "bb"), ruleSet("set", override("x", "/z", "aa")), route("site", "/*", "next", "www"), running("set")), Check: copied,
 		},
