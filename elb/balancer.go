@@ -160,7 +160,9 @@ func (p *planner) subnetState(b *balancer, live []string, facts graph.Facts) gra
 		return func(id string) bool { return !slices.Contains(list, id) }
 	}
 	adds, removes := slices.ContainsFunc(b.spec.Subnets, lacks(live)), slices.ContainsFunc(live, lacks(b.spec.Subnets))
-	targetsMove := slices.ContainsFunc(p.servedBy(b), func(g *group) bool { joining, _ := g.targetChanges(); return len(joining) > 0 })
+	targetsMove := slices.ContainsFunc(p.servedBy(b), func(g *group) bool {
+		return slices.ContainsFunc(g.endpoints(), func(e endpoint) bool { return g.live == nil || g.live.health[e].State == "" })
+	})
 	switch {
 	case removes && !adds:
 		state.Facts = merge(facts, needs(b.parts...))

@@ -52,7 +52,7 @@ func (p *planner) readyPath(b *balancer, path []provider.Step, standing graph.Fa
 // servedBy lists the groups that get the balancer's requests and have targets to take them.
 func (p *planner) servedBy(b *balancer) []*group {
 	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
-		return g.spec == nil || g.balancer != b || !g.forwarded || len(g.spec.Targets) == 0
+		return g.balancer != b || !g.forwarded || len(g.endpoints()) == 0
 	})
 }
 

@@ -157,7 +157,7 @@ func (b *balancer) hazard(kind graph.HazardKind, reason string) graph.Hazard {
 // emptyAfterMove names each group that the clients would find without targets, unless it has none today either.
 func (p *planner) emptyAfterMove(old *balancer) (hazards []graph.Hazard) {
 	for _, g := range p.groups {
-		if g.balancer != old.successor || !g.forwarded || len(valueOr(g.spec, TargetGroup{}).Targets) > 0 {
+		if g.balancer != old.successor || !g.forwarded || len(g.endpoints()) > 0 {
 			continue
 		}
 		if !slices.ContainsFunc(p.lineages[g.Key].Retiring, func(r *graph.Retiree) bool { return r.Owner == old.LiveID && len(p.groupByARN[r.ID].live.health) == 0 }) {

@@ -48,8 +48,8 @@ func (r *rule) takesRequests() bool {
 func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 	for _, s := range now.shares {
 		switch g := s.group; {
-		case now.partOf(g) <= was.partOf(g) || g.spec == nil:
-		case len(g.spec.Targets) == 0:
+		case now.partOf(g) <= was.partOf(g):
+		case len(g.endpoints()) == 0:
 			e.hazards = append(e.hazards, graph.Hazard{
 				Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
 				Reason: fmt.Sprintf("it sends requests to %s, which has no targets", g.Key),

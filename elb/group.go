@@ -185,7 +185,7 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 		}
 	}
 	losesServers := g.keepsRequests() && len(leaving) > 0 && (g.untried() || g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0)
-	await(losesServers && len(g.spec.Targets) > 0 && !g.live.health.suffices(g.spec))
+	await(losesServers && len(g.spec.Targets) > 0 && !g.suffices(g.live.health))
 
 	deregister := p.deregister(g, leaving)
 	if state.targets -= len(leaving); len(leaving) > 0 && !g.forwarded && !g.keptWarm {

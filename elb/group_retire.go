@@ -23,6 +23,10 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
 	}
 	if o.Role == provider.Held {
+		if g.awaited && !state.healthy {
+			state.healthy, state.checked = true, true
+			path = append(path, p.awaitHealth(g, p.groupFacts(g, state)))
+		}
 		o.Paths = [][]provider.Step{path}
 		return o
 	}

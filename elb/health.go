@@ -56,9 +56,21 @@ func (h targetHealth) count(state types.TargetHealthStateEnum, among []endpoint)
 	return n
 }
 
-// suffices reports whether enough of the declared targets are healthy.
-func (h targetHealth) suffices(g *TargetGroup) bool {
-	return h.count(types.TargetHealthStateEnumHealthy, g.endpoints()) >= max(cmp.Or(g.MinHealthy, len(g.Targets)), 1)
+// endpoints lists the targets that a group has when the run ends.
+func (g *group) endpoints() []endpoint {
+	if g.spec == nil {
+		return g.live.health.endpoints()
+	}
+	return g.spec.endpoints()
+}
+
+// suffices reports whether enough of those are healthy. A held group has no Spec, and needs one.
+func (g *group) suffices(h targetHealth) bool {
+	enough := 1
+	if g.spec != nil {
+		enough = max(cmp.Or(g.spec.MinHealthy, len(g.spec.Targets)), 1)
+	}
+	return h.count(types.TargetHealthStateEnumHealthy, g.endpoints()) >= enough
 }
 
 func (g *group) healthyTargets() int {
@@ -77,7 +89,7 @@ func (g *group) healthyNow() bool {
 	case g.live.serving || g.spec == nil:
 		return g.healthyTargets() >= max(valueOr(g.spec, TargetGroup{}).MinHealthy, 1)
 	}
-	return g.live.health.suffices(g.spec)
+	return g.suffices(g.live.health)
 }
 
 // untried reports whether none of a live group's declared targets has passed or failed a
@@ -93,7 +105,7 @@ func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, statu
 	if err != nil {
 		return false, "", err
 	}
-	declared := g.spec.endpoints()
+	declared := g.endpoints()
 	parts := []string{fmt.Sprintf("%d of %d targets healthy", health.count(types.TargetHealthStateEnumHealthy, declared), len(declared))}
 	for _, e := range declared {
 		switch target, registered := health[e]; {
@@ -107,7 +119,7 @@ func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, statu
 			parts = append(parts, fmt.Sprintf("%s is %s (%s)", e, target.State, reason))
 		}
 	}
-	return health.suffices(g.spec), strings.Join(parts, ", "), nil
+	return g.suffices(health), strings.Join(parts, ", "), nil
 }
 
 func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {

@@ -102,6 +102,13 @@ func TestAHeldGroupAtWeightZeroGoesQuiet(t *testing.T) {
 	})
 }
 
+func TestAHeldGroupThatIsColdIsWarmedBeforeItGetsRequests(t *testing.T) {
+	run(t, scenario.Scenario{
+		Before: web(elb.Split(elb.Weight("app", 0), elb.Weight("other", 1))),
+		After:  edit(web(elb.Split(elb.Weight("app", 1), elb.Weight("other", 1))), otherPort, holdGroup(elb.HoldBeforeShift)),
+	})
+}
+
 func TestAHeldStickyGroupNeedsAStickyForward(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		l.apply(edit(web(elb.Forward("app")), sticky))
