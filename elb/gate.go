@@ -1,7 +1,6 @@
 package elb
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -125,15 +124,4 @@ func pauseStep(id graph.ID, m match, facts graph.Facts, run provider.Run) provid
 		Reason: "it answers 503 while its group is deleted and the next is built, because of a pinned name or a full quota",
 	}
 	return provider.Step{State: graph.State{Name: "pause", Facts: facts, Hazards: []graph.Hazard{hazard}}, Run: run}
-}
-
-// hostOf picks the listener for the warm-up rule of a group that nothing forwards to.
-func hostOf(g *group) *listener {
-	var first *listener
-	for _, l := range g.balancer.listeners {
-		if l.spec != nil && l.live != nil {
-			first = cmp.Or(first, l)
-		}
-	}
-	return first
 }

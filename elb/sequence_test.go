@@ -109,6 +109,11 @@ func TestAHeldGroupThatIsColdIsWarmedBeforeItGetsRequests(t *testing.T) {
 	})
 }
 
+func TestAHeldGroupStaysWarmWhenItsListenerIsReplaced(t *testing.T) {
+	onAnotherPort := func(s *elb.Spec) { s.LoadBalancers[0].Listeners[0].Port = 81 }
+	run(t, scenario.Scenario{Before: web(elb.Forward("app")), After: edit(web(elb.Forward("app")), otherPort, onAnotherPort, holdGroup(elb.HoldBeforeRetire))})
+}
+
 func TestAHeldStickyGroupNeedsAStickyForward(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		l.apply(edit(web(elb.Forward("app")), sticky))

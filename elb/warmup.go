@@ -75,8 +75,8 @@ func (p *planner) keepWarm(g *group) {
 	if g.forwarded || g.balancer == nil || !slices.ContainsFunc(p.lineages[g.Key].Retiring, held) {
 		return
 	}
-	if g.host = hostOf(g); g.host != nil {
-		g.keptWarm = true
+	if at := slices.IndexFunc(g.balancer.listeners, func(l *listener) bool { return l.spec != nil }); at >= 0 {
+		g.host, g.keptWarm = g.balancer.listeners[at], true
 		g.awaited = g.spec != nil && len(g.spec.Targets) > 0
 	}
 }
