@@ -50,6 +50,11 @@ func (r *rule) orders() (orders []graph.Order) {
 	if !l.was.equal(l.now) {
 		orders = append(orders, graph.Order{Object: l.ID, State: "update", Reason: "its requests may fall to the default, which changes"})
 	}
+	for _, other := range l.rules {
+		if other.original == r {
+			orders = append(orders, graph.Order{Object: other.ID, State: "create", Reason: string(other.ID) + " is its copy"})
+		}
+	}
 	below := func(other *rule) bool { return other.to > r.to && r.overlaps(other) }
 	return slices.Concat(orders,
 		l.after("create", "takes over some of its requests", bottomUp, func(other *rule) bool { return other.fresh() && r.overlaps(other) }),

@@ -130,6 +130,14 @@ func TestTwoRulesExchangePaths(t *testing.T) {
 	})
 }
 
+func TestARuleOutlivesTheMakingOfItsCopy(t *testing.T) {
+	run(t, scenario.Scenario{
+		Before: web(page("old"), path("a", "/a/*", page("a"))),
+		After:  web(page("old"), path("above", "/c/d", page("above")), path("a", "/c/*", page("a"))),
+		Check:  wantWrites("CreateRule", "CreateRule", "DeleteRule"),
+	})
+}
+
 func TestRulesPassEachOtherUnderANewOne(t *testing.T) {
 	wide, narrow := path("wide", "/a/*", page("wide")), path("narrow", "/a/b/*", page("narrow"))
 	run(t, scenario.Scenario{
