@@ -1,7 +1,6 @@
 package elb
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -48,8 +47,8 @@ func (r *rule) takesRequests() bool {
 func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 	for _, s := range now.shares {
 		switch g := s.group; {
-		case now.partOf(g) <= was.partOf(g) || g.spec == nil:
-		case len(g.spec.Targets) == 0:
+		case now.partOf(g) <= was.partOf(g):
+		case len(g.endpoints()) == 0:
 			e.hazards = append(e.hazards, graph.Hazard{
 				Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
 				Reason: fmt.Sprintf("it sends requests to %s, which has no targets", g.Key),
@@ -125,15 +124,4 @@ func pauseStep(id graph.ID, m match, facts graph.Facts, run provider.Run) provid
 		Reason: "it answers 503 while its group is deleted and the next is built, because of a pinned name or a full quota",
 	}
 	return provider.Step{State: graph.State{Name: "pause", Facts: facts, Hazards: []graph.Hazard{hazard}}, Run: run}
-}
-
-// hostOf picks the listener for the warm-up rule of a group that nothing forwards to.
-func hostOf(g *group) *listener {
-	var first *listener
-	for _, l := range g.balancer.listeners {
-		if l.spec != nil && l.live != nil {
-			first = cmp.Or(first, l)
-		}
-	}
-	return first
 }

@@ -23,13 +23,17 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
 	}
 	if o.Role == provider.Held {
+		if g.awaited && !state.healthy {
+			state.healthy, state.checked = true, true
+			path = append(path, p.awaitHealth(g, p.groupFacts(g, state)))
+		}
 		o.Paths = [][]provider.Step{path}
 		return o
 	}
 	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
 	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
-	// A retiring balancer's own drain covers the groups that are still on it.
-	covered := owner == nil || owner.Role == provider.Retiring && (owner.successor == nil || p.attachedTo(g.live) == owner)
+	// A retiring balancer's own drain covers the groups that it still names.
+	covered := owner == nil || owner.Role == provider.Retiring && (owner.successor == nil || g.live.named)
 	if !covered && len(g.live.health) > 0 && !nameWanted {
 		state.available, state.healthy = false, false
 		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
