@@ -95,5 +95,5 @@ func (e *PanicError) Error() string {
 	if e.Value == nil {
 		return "step exited its goroutine without returning"
 	}
-	return fmt.Sprintf("step panicked: %v", e.Value)
+	return fmt.Sprintf("panicked: %v", e.Value)
 }

@@ -67,7 +67,7 @@ func TestTelemetry(t *testing.T) {
 			"apply > interlock.step blocked done":                           1,
 			"apply > interlock.step acquire failed bad key ***":             1,
 			"apply > interlock.step skipped skipped":                        1,
-			"apply > interlock.step cert failed step panicked: bad key ***": 1,
+			"apply > interlock.step cert failed panicked: bad key ***": 1,
 			"apply > interlock.undo release failed bad key ***":             1,
 			"interlock.step > interlock.retry.attempt transient":            2,
 		}, gotSpans); diff != "" {
