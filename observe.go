@@ -51,17 +51,22 @@ func (d *draft) observe(ctx context.Context) error {
 func (d *draft) checkScopes() error {
 	var problems provider.Problems
 	for i, b := range d.bound {
-		first := slices.IndexFunc(d.bound[:i], func(other *binding) bool {
-			return other.snapshot.Scope == b.snapshot.Scope && reflect.TypeOf(other.provider) == reflect.TypeOf(b.provider)
-		})
-		if first >= 0 && b.snapshot.Scope != "" {
-			problems.Add(fmt.Sprintf("Config.Providers[%d]", i),
-				fmt.Sprintf("providers %q and %q both manage %s, so each would delete the other's objects", d.bound[first].name, b.name, b.snapshot.Scope),
-				"point one of them somewhere else, or merge their Specs and keep one")
+		for _, place := range b.places() {
+			first := slices.IndexFunc(d.bound[:i], func(other *binding) bool {
+				return slices.Contains(other.places(), place) && reflect.TypeOf(other.provider) == reflect.TypeOf(b.provider)
+			})
+			if first >= 0 && place != "" {
+				problems.Add(fmt.Sprintf("Config.Providers[%d]", i),
+					fmt.Sprintf("providers %q and %q both manage %s, so each would delete the other's objects", d.bound[first].name, b.name, place),
+					"point one of them somewhere else, or merge their Specs and keep one")
+				break
+			}
 		}
 	}
 	return problems.Err()
 }
+
+func (b *binding) places() []string { return append([]string{b.snapshot.Scope}, b.snapshot.Places...) }
 
 // explain says which provider an error is from. Problems stay values.
 func (b *binding) explain(doing string, err error) error {

@@ -62,14 +62,14 @@ func TestTelemetry(t *testing.T) {
 			}
 		}
 		if diff := cmp.Diff(map[string]int{
-			"> apply":                                                       1,
-			"apply > interlock.step release done":                           1,
-			"apply > interlock.step blocked done":                           1,
-			"apply > interlock.step acquire failed bad key ***":             1,
-			"apply > interlock.step skipped skipped":                        1,
+			"> apply":                                                  1,
+			"apply > interlock.step release done":                      1,
+			"apply > interlock.step blocked done":                      1,
+			"apply > interlock.step acquire failed bad key ***":        1,
+			"apply > interlock.step skipped skipped":                   1,
 			"apply > interlock.step cert failed panicked: bad key ***": 1,
-			"apply > interlock.undo release failed bad key ***":             1,
-			"interlock.step > interlock.retry.attempt transient":            2,
+			"apply > interlock.undo release failed bad key ***":        1,
+			"interlock.step > interlock.retry.attempt transient":       2,
 		}, gotSpans); diff != "" {
 			t.Errorf("spans (-want +got):\n%s", diff)
 		}

@@ -24,4 +24,7 @@ func (spec *Endpoint) describe(p *planner, n *node) {
 		c.now.NameReuse = c.was.NameReuse
 	}
 	c.describe(p, func(Endpoint) graph.Facts { return graph.Facts{} })
+	if n.retiring() {
+		p.guardContents(n)
+	}
 }

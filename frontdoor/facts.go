@@ -82,14 +82,49 @@ func (p *planner) finish(n *node) provider.Object {
 	if s := n.site; s != nil && s.tier != s.liveTier && n.live == nil {
 		first = first.With(s.onTier(s.tier))
 	}
+	first = first.With(p.afterRepairs(n))
 	o.Paths = slices.Clone(o.Paths)
 	for i, path := range o.Paths {
 		path = slices.Clone(path)
-		path[0].Facts = path[0].With(first)
+		path[0].Facts, path[0].Hazards = path[0].With(first), slices.Concat(path[0].Hazards, n.takeover())
 		path[len(path)-1].Facts = path[len(path)-1].With(done)
 		o.Paths[i] = path
 	}
 	return o
+}
+
+// afterRepairs holds a deletion back until the failed routes and rules are put right. They
+// read as they were last sent, and may still use what they no longer show.
+func (p *planner) afterRepairs(n *node) graph.Facts {
+	used := slices.Contains([]graph.Kind{groupKind, originKind, ruleSetKind, domainKind}, n.kind)
+	if !used || !n.retiring() || p.hostWanted(n) {
+		return graph.Facts{}
+	}
+	return n.site.repaired()
+}
+
+func (s *site) repaired() graph.Facts {
+	users := append(s.all(routeKind), s.all(ruleKind)...)
+	return needsOf((*node).finished, slices.DeleteFunc(users, func(n *node) bool { return !n.wanted() || !n.live.in("Failed") })...)
+}
+
+// takeover warns of a write to an adopted object, or to a part of one, that another owner's route
+// uses. Nothing records that such an object was adopted before, so every write is named.
+func (n *node) takeover() []graph.Hazard {
+	whole := n
+	if n.kind == originKind || n.kind == ruleKind {
+		whole = n.parent
+	}
+	if whole.site == nil || whole.live == nil || !whole.site.profile.foreign() || marked(whole.live) {
+		return nil
+	}
+	for _, user := range whole.site.all(routeKind) {
+		uses := func(need graph.Need) bool { return need.Condition == whole.exists() }
+		if r := whole.site.routes[user]; user.foreign() && (user.parent == whole || slices.ContainsFunc(r.facts(*r.was, false).Needs, uses)) {
+			return []graph.Hazard{{Kind: graph.Takeover, Objects: []graph.ID{n.ID}, Reason: "the change reaches " + user.live.ID + ", which is not the stack's"}}
+		}
+	}
+	return nil
 }
 
 // awaitOperations picks up what a stopped run left going. It holds no lock, so nothing else may start.

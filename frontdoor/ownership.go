@@ -39,7 +39,9 @@ func (o *observer) claimDeclared(key graph.Key, id string, adopt bool, problems 
 	d := o.declared[key]
 	var found *resource
 	for _, r := range o.top {
-		if r.id.Key() == id {
+		// A firewall that was released after an upgrade has a successor's name.
+		name, _ := splitName(r.Name)
+		if r.id.Key() == id || adopt && found == nil && keyOf(r.kind, name) == key && r.id.Parent().Key() == o.groupOf(d) {
 			found = r
 		} else if r.key == key && r.id.Parent().Key() != o.groupOf(d) {
 			problems.Add(d.Path+".ResourceGroup", fmt.Sprintf("the stack has %s, and never replaces it by itself", r.ID), "keep the resource group, or give the new one another name")
@@ -77,6 +79,9 @@ func (o *observer) claimContents() error {
 				o.claim(r, profile)
 				claimed[r.key] = true
 			}
+			if d := o.declared[r.key]; d != nil && d.adoption != "" && r.ours && !marked(r) && profile.Tags[tagging.StackKey] != "" {
+				problems.Add(d.Path+".Adoption", fmt.Sprintf("%s belongs to %s, which owns the profile", r.ID, profile.Tags.Owner()), "declare an object of your own, or change it in that stack")
+			}
 		})
 	}
 	for _, d := range o.spec.declarations() {
@@ -112,6 +117,11 @@ func (o *observer) claim(r, profile *resource) {
 	} else if r.ours {
 		r.key, r.adopted = key, profile.adopted && declared != nil
 	}
+}
+
+func marked(r *resource) bool {
+	_, mark := splitName(r.Name)
+	return mark != ""
 }
 
 func isServiceOwned(secret *resource) bool {

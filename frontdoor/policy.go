@@ -105,7 +105,11 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	}
 	c.describe(p, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })
 	if live != nil {
-		n.Live = p.standing(n).With(s.policyFacts(n, *live, s.liveTier))
+		facts := s.policyFacts(n, *live, s.liveTier)
+		if n.live.in("Failed") {
+			facts.Gives = nil // it may never have come to cover what it lists
+		}
+		n.Live = p.standing(n).With(facts)
 	}
 	step := n.step()
 	if step == nil {
@@ -114,6 +118,9 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	}
 	step.Hazards = append(step.Hazards, s.uncoveredOnTheWay(n, live)...)
 	step.Facts = step.With(s.beforeUncovering(n))
+	if slices.ContainsFunc(s.hostsOfPolicy(live), func(host *node) bool { return s.cover.now[host] == nil }) {
+		step.Facts = step.With(s.repaired())
+	}
 	if n.wanted() {
 		step.Facts = step.With(needsOf((*node).finished, s.findAll(firewallKind, c.now.Firewall)...))
 	}

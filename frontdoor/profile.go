@@ -3,6 +3,7 @@ package frontdoor
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -37,24 +38,26 @@ func (spec *Profile) describe(p *planner, n *node) {
 		n.Paths = [][]provider.Step{append(slices.Concat(n.Paths...), p.upgrade(s))}
 	}
 	if n.retiring() {
-		p.guardContents(s)
+		p.guardContents(n)
 	}
 }
 
-// guardContents keeps a profile's deletion from taking another stack's objects along.
-func (p *planner) guardContents(s *site) {
-	step := s.profile.step()
-	remove, known := step.Run, map[string]bool{}
-	for _, n := range s.nodes {
-		known[n.id.Key()] = true
+// guardContents looks again before a profile or an endpoint is deleted, so that nothing
+// which another owner has added since the plan goes with it.
+func (p *planner) guardContents(n *node) {
+	step := n.step()
+	remove := step.Run
+	if remove == nil {
+		return
 	}
 	step.Run = func(ctx context.Context, env provider.Env) error {
-		for _, l := range childListings([]*resource{s.profile.live}) {
-			if err := p.list(ctx, []*listing{l}); err != nil {
-				return err
-			}
+		listings := childListings(append(n.live.childrenOf(endpointKind), n.live))
+		if err := p.list(ctx, listings); err != nil && !errors.Is(err, arm.ErrNotFound) {
+			return err
+		}
+		for _, l := range listings {
 			for _, r := range l.found {
-				if _, mark := splitName(r.Name); mark != "" && !known[r.id.Key()] {
+				if !p.taken[r.id.Key()] && (marked(r) || n.site.profile.foreign()) {
 					return fmt.Errorf("%s was added since the plan, and would be deleted too; plan again", r.ID)
 				}
 			}

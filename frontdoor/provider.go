@@ -107,12 +107,23 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 		return nil, err
 	}
 	return &provider.Snapshot{
-		Scope: fmt.Sprintf("Azure subscription %s, resource group %s", strings.ToLower(p.subscription), strings.ToLower(p.resourceGroup)),
-		Live:  live,
+		Scope:  fmt.Sprintf("Azure subscription %s, resource group %s", strings.ToLower(p.subscription), strings.ToLower(p.resourceGroup)),
+		Places: p.places(),
+		Live:   live,
 		Objects: func(planning provider.Planning) (*provider.Description, error) {
 			return newPlanner(planning, o).describe()
 		},
 	}, nil
+}
+
+func (p *Provider) places() (ids []string) {
+	for _, name := range append([]string{""}, p.options.ResourceGroups...) {
+		ids = append(ids, p.groupID(name).Key())
+	}
+	for _, shared := range p.options.SharedProfiles {
+		ids = append(ids, p.profileID(shared.ResourceGroup, shared.Name).Key())
+	}
+	return ids
 }
 
 func (p *Provider) groupID(name string) arm.ID {

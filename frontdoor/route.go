@@ -192,13 +192,29 @@ func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) grap
 	return hazard
 }
 
+// exposure names the uncovered hosts that the route gains, if their requests come from behind a
+// firewall: the route's own, that of a route which it replaces, or that of a wildcard domain.
 func (r *route) exposure() []graph.Hazard {
-	cover, had := r.node.site.cover, r.hosts(r.was)
-	bare := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return cover.now[host] != nil || slices.Contains(had, host) })
-	if len(bare) == 0 || !slices.ContainsFunc(had, func(host *node) bool { return cover.was[host] != nil }) {
+	s, had := r.node.site, r.hosts(r.was)
+	for _, n := range r.node.parent.children {
+		if r.was == nil && n.retiring() {
+			had = append(had, s.routes[n].hosts(s.routes[n].was)...)
+		}
+	}
+	covered := func(host *node) bool { return s.cover.was[host] != nil }
+	bare := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool {
+		if s.cover.now[host] != nil || slices.Contains(had, host) {
+			return true
+		}
+		_, zone, _ := strings.Cut(host.host(), ".")
+		served, _ := s.routesOf(host)
+		underWildcard := len(served) == 0 && slices.ContainsFunc(s.all(domainKind), func(d *node) bool { return d.host() == "*."+zone && covered(d) })
+		return !underWildcard && !slices.ContainsFunc(had, covered)
+	})
+	if len(bare) == 0 {
 		return nil
 	}
-	return []graph.Hazard{r.hazard(graph.Exposure, bare, "it is behind a firewall, and gains hosts that no security policy covers")}
+	return []graph.Hazard{r.hazard(graph.Exposure, bare, "it takes requests from behind a firewall, on hosts that no security policy covers")}
 }
 
 func (r *route) takeovers() (hazards []graph.Hazard) {

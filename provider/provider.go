@@ -46,6 +46,9 @@ type Snapshot struct {
 	// Scope names the place, such as an account and region. A plan applies only
 	// where it was made, and a stack refuses two providers of one type in one place.
 	Scope string
+	// Places lists any others in which the provider takes all with the stack's mark for its
+	// own. Two providers of one type may share neither a scope nor a place.
+	Places []string
 	Live  []Live
 	// Taken lists the physical names of objects that the stack does not own.
 	Taken []string
