@@ -1,4 +1,4 @@
-// Package interlock brings load balancers to a declared end state in a safe order.
+// Package interlock brings load balancers and Front Doors to a declared end state in a safe order.
 //
 // Callers declare the end state and never the order. Stop a run after any step:
 // the cloud's rules hold, every request goes where it went before the run or where

@@ -49,7 +49,7 @@ type Snapshot struct {
 	// Places lists any others in which the provider takes all with the stack's mark for its
 	// own. Two providers of one type may share neither a scope nor a place.
 	Places []string
-	Live  []Live
+	Live   []Live
 	// Taken lists the physical names of objects that the stack does not own.
 	Taken []string
 	// Objects describes every lineage's objects, and any others whose facts matter.
