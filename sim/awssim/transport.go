@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/interlock/interlock/sim/internal/delay"
 )
 
 const maxRequestBytes = 1 << 20
@@ -76,7 +78,7 @@ func (c *Cloud) exchange(req *http.Request) (*reply, error) {
 	params, f := readParams(req)
 	var latency time.Duration
 	c.engine.Do(func() { latency = c.scaled(c.jitter(c.timing.Latency)) })
-	if err := sleep(req.Context(), latency); err != nil {
+	if err := delay.Wait(req.Context(), latency); err != nil {
 		return nil, err
 	}
 
@@ -126,16 +128,4 @@ func readParams(req *http.Request) (url.Values, *failure) {
 		return params, notSimulated("any protocol but AWS Query")
 	}
 	return params, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-ctx.Done():
-		case <-timer.C:
-		}
-	}
-	return ctx.Err()
 }

@@ -18,6 +18,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/cloud"
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore/policy"
+
+	"github.com/interlock/interlock/sim/internal/delay"
 )
 
 const (
@@ -126,7 +128,7 @@ func (c *Cloud) exchange(req *http.Request, origin string) (*reply, error) {
 	r, f := readRequest(req, origin)
 	var latency time.Duration
 	c.engine.Do(func() { latency = c.scaled(c.jitter(c.timing.Latency)) })
-	if err := sleep(req.Context(), latency); err != nil {
+	if err := delay.Wait(req.Context(), latency); err != nil {
 		return nil, err
 	}
 
@@ -193,16 +195,4 @@ func readRequest(req *http.Request, origin string) (*request, *failure) {
 		return r, invented("A name must not hold a slash.")
 	}
 	return r, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		timer := time.NewTimer(d)
-		defer timer.Stop()
-		select {
-		case <-ctx.Done():
-		case <-timer.C:
-		}
-	}
-	return ctx.Err()
 }
