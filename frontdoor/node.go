@@ -87,14 +87,14 @@ func (s *site) id(kind graph.Kind, name string) string {
 
 func (s *site) label(kind graph.Kind, id string) string {
 	key := arm.ID(id).Key()
-	// A write reads its object again, which by then may name one that this run has made.
-	for _, n := range s.planner.made[key] {
-		if s.byID[key] == nil && n.kind == kind {
-			return n.label
-		}
-	}
 	if n := s.byID[key]; n != nil {
 		return n.label
+	}
+	// A write reads its object again, which by then may name one that this run has made.
+	for _, n := range s.planner.made[key] {
+		if n.kind == kind {
+			return n.label
+		}
 	}
 	return key
 }

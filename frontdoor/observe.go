@@ -114,7 +114,7 @@ func (o *observer) read(ctx context.Context) error {
 }
 
 func (o *observer) groupListings() (listings []*listing) {
-	names := append([]string{""}, o.options.ResourceGroups...)
+	names := o.ownGroups()
 	for _, shared := range o.options.SharedProfiles {
 		names = append(names, shared.ResourceGroup)
 	}

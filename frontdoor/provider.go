@@ -116,8 +116,13 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 	}, nil
 }
 
+// ownGroups lists the resource groups in which the stack can own profiles and firewalls.
+func (p *Provider) ownGroups() []string {
+	return append([]string{p.resourceGroup}, p.options.ResourceGroups...)
+}
+
 func (p *Provider) places() (ids []string) {
-	for _, name := range append([]string{""}, p.options.ResourceGroups...) {
+	for _, name := range p.ownGroups() {
 		ids = append(ids, p.groupID(name).Key())
 	}
 	for _, shared := range p.options.SharedProfiles {
@@ -140,7 +145,7 @@ func (p *Provider) firewallID(group, name string) arm.ID {
 
 // covers reports whether the provider looks for the stack's own objects in a resource group.
 func (p *Provider) covers(group arm.ID) bool {
-	return slices.ContainsFunc(append([]string{""}, p.options.ResourceGroups...), func(name string) bool { return p.groupID(name).Key() == group.Key() })
+	return slices.ContainsFunc(p.ownGroups(), func(name string) bool { return p.groupID(name).Key() == group.Key() })
 }
 
 func (p *Provider) shares(profile arm.ID) bool {
