@@ -6,78 +6,129 @@ import (
 	"time"
 )
 
-// maxAliases is the longest chain of CNAMEs that a resolver follows.
-const maxAliases = 8
+// RecordType is a DNS type. Types that are not named here only make their name exist.
+type RecordType string
 
-type record struct {
-	target string
-	ttl    time.Duration
+// The types that resolvers in a World follow.
+const (
+	// A holds the names of endpoints, which stand for their addresses. So an alias is
+	// an A record with its target's name.
+	A     RecordType = "A"
+	CNAME RecordType = "CNAME"
+	TXT   RecordType = "TXT"
+)
+
+// A Record is all that a name has of one type.
+type Record struct {
+	Type   RecordType
+	Values []string
+	TTL    time.Duration
 }
 
-// SetCNAME points host at target. If host had a record, clients may get either
-// answer until that record's TTL has passed. Case and a trailing dot are
-// ignored.
+// names is the world's DNS. Absence is not cached.
+type names struct {
+	records map[string][]Record
+	// cached has what names held before, for as long as clients may still get it.
+	cached map[string][]*[]Record
+	// below counts the names with records under each name.
+	below    map[string]int
+	watchers []func()
+}
+
+// SetCNAME gives host a CNAME and nothing else. If host had a record, clients may
+// get either answer until that record's TTL has passed. Case and a trailing dot
+// are ignored.
 func (w *World) SetCNAME(host, target string, ttl time.Duration) {
-	host = canonical(host)
-	next := record{canonical(target), ttl}
-	w.do(func() {
-		// Lowering a TTL does not shorten the life of answers given out already.
-		if old, ok := w.records[host]; ok && (old.target != next.target || old.ttl > ttl) {
-			w.keepCached(host, old)
-		}
-		w.records[host] = next
-		w.changed = true
-	})
+	w.SetRecords(host, Record{CNAME, []string{target}, ttl})
 }
 
-// RemoveRecord deletes the record of host, if it has one. Until its TTL has
+// SetRecords replaces all records of a name, as the owner of a zone outside the
+// simulated clouds would. The name may be a wildcard.
+func (w *World) SetRecords(name string, records ...Record) {
+	w.do(func() { w.Engine().SetRecords(name, records...) })
+}
+
+// RemoveRecord deletes the records of host, if it has any. Until their TTL has
 // passed, clients may get the old answer or none.
-func (w *World) RemoveRecord(host string) {
-	host = canonical(host)
-	w.do(func() {
-		if old, ok := w.records[host]; ok {
-			w.keepCached(host, old)
-			delete(w.records, host)
-			w.changed = true
-		}
-	})
+func (w *World) RemoveRecord(host string) { w.SetRecords(host) }
+
+// Records returns what a name holds now, whatever is cached.
+func (w *World) Records(name string) (records []Record) {
+	w.do(func() { records = cloneRecords(w.dns.records[canonical(name)]) })
+	return records
 }
 
-func (w *World) keepCached(host string, old record) {
-	if old.ttl <= 0 {
+// SetRecords is [World.SetRecords] for a simulator.
+func (e Engine) SetRecords(name string, records ...Record) {
+	name, records = canonical(name), cloneRecords(records)
+	dns := &e.w.dns
+	old := dns.records[name]
+	if slices.EqualFunc(old, records, sameRecord) {
 		return
 	}
-	w.cached[host] = append(w.cached[host], &old)
-	w.Engine().At(w.now.Add(old.ttl), func() {
-		w.cached[host] = slices.DeleteFunc(w.cached[host], func(r *record) bool { return r == &old })
-		w.changed = true
-	})
+	if ttl := dns.longestTTL(name); ttl > 0 {
+		dns.cached[name] = append(dns.cached[name], &old)
+		e.At(e.Now().Add(ttl), func() {
+			dns.cached[name] = slices.DeleteFunc(dns.cached[name], func(r *[]Record) bool { return r == &old })
+			e.answersChanged()
+		})
+	}
+	for above := parent(name); above != ""; above = parent(above) {
+		dns.below[above] += min(len(records), 1) - min(len(old), 1)
+	}
+	dns.records[name] = records
+	e.answersChanged()
 }
 
-// route takes a normalized request.
-func (w *World) route(req Request) []Outcome {
-	outcomes := w.resolve(nil, req.Host, req, 0)
-	slices.SortFunc(outcomes, compareOutcomes)
-	return slices.Compact(outcomes)
+// OnDNSChange has f called after each change to what resolvers can answer, the end of a
+// TTL included. It must not set records.
+func (e Engine) OnDNSChange(f func()) { e.w.dns.watchers = append(e.w.dns.watchers, f) }
+
+func (e Engine) answersChanged() {
+	e.Changed()
+	for _, f := range e.w.dns.watchers {
+		f()
+	}
 }
 
-// resolve appends the outcomes of req for every answer that name can have.
-func (w *World) resolve(outcomes []Outcome, name string, req Request, aliases int) []Outcome {
-	if endpoint, ok := w.endpoints[name]; ok {
-		return append(outcomes, endpoint(req)...)
+// longestTTL is how long the present answer for a name can stay in a cache. It may be a wildcard's.
+func (n *names) longestTTL(name string) (ttl time.Duration) {
+	records := n.records[name]
+	if len(records) == 0 {
+		records = n.records[n.wildcardFor(name)]
 	}
-	if aliases == maxAliases {
-		return append(outcomes, Outcome{Kind: Dropped, Reason: "too many CNAMEs"})
+	for _, r := range records {
+		ttl = max(ttl, r.TTL)
 	}
-	for _, old := range w.cached[name] {
-		outcomes = w.resolve(outcomes, old.target, req, aliases+1)
+	return ttl
+}
+
+// cloneRecords also gives the normal form.
+func cloneRecords(records []Record) []Record {
+	records = slices.Clone(records)
+	for i := range records {
+		r := &records[i]
+		r.Values = slices.Clone(r.Values)
+		for j := range r.Values {
+			if r.Type == A || r.Type == CNAME {
+				r.Values[j] = canonical(r.Values[j])
+			}
+		}
+		slices.Sort(r.Values)
 	}
-	if r, ok := w.records[name]; ok {
-		return w.resolve(outcomes, r.target, req, aliases+1)
-	}
-	return append(outcomes, Outcome{Kind: Dropped, Reason: "NXDOMAIN for " + name})
+	slices.SortFunc(records, func(a, b Record) int { return strings.Compare(string(a.Type), string(b.Type)) })
+	return records
+}
+
+func sameRecord(a, b Record) bool {
+	return a.Type == b.Type && a.TTL == b.TTL && slices.Equal(a.Values, b.Values)
 }
 
 func canonical(host string) string {
 	return strings.ToLower(strings.TrimSuffix(host, "."))
+}
+
+func parent(name string) string {
+	_, above, _ := strings.Cut(name, ".")
+	return above
 }

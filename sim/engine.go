@@ -47,9 +47,12 @@ func (e Engine) Serve(host string, endpoint Endpoint) {
 	e.Changed()
 }
 
+// Serves reports whether a name is an endpoint's now.
+func (e Engine) Serves(host string) bool { return e.w.endpoints[canonical(host)] != nil }
+
 // Withdraw undoes Serve.
 func (e Engine) Withdraw(host string) {
-	delete(e.w.endpoints, canonical(host))
+	e.w.endpoints[canonical(host)] = nil
 	e.Changed()
 }
 

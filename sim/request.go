@@ -36,6 +36,13 @@ type Request struct {
 	Query    string // without the question mark
 	Header   http.Header
 	SourceIP netip.Addr // if zero, an address that only a /0 range holds
+
+	// ServerName is what an HTTPS client asks for and checks the certificate against, Host
+	// if empty. With AnyCertificate it checks nothing.
+	ServerName     string
+	AnyCertificate bool
+
+	hops int // proxies passed
 }
 
 // Get returns a GET request for an http or https URL. It is meant for
@@ -76,6 +83,7 @@ func (r Request) String() string {
 func (r Request) normalized() Request {
 	r.Protocol = cmp.Or(r.Protocol, HTTP)
 	r.Host = canonical(r.Host)
+	r.ServerName = cmp.Or(canonical(r.ServerName), r.Host)
 	r.Port = cmp.Or(r.Port, r.Protocol.port())
 	r.Path = cmp.Or(r.Path, "/")
 	r.Method = cmp.Or(r.Method, http.MethodGet)

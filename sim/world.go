@@ -11,11 +11,10 @@ type World struct {
 	mu        sync.Mutex
 	now       time.Time // of the change being made; never goes back
 	timers    timerHeap
-	scheduled uint64 // timers ever made; orders those due at the same time
-	changed   bool   // the oracles have not seen the present data plane
-	endpoints map[string]Endpoint
-	records   map[string]record
-	cached    map[string][]*record // replaced answers that clients may still hold
+	scheduled uint64              // timers ever made; orders those due at the same time
+	changed   bool                // the oracles have not seen the present data plane
+	endpoints map[string]Endpoint // nil once withdrawn
+	dns       names
 	oracles   []*Oracle
 }
 
@@ -23,8 +22,7 @@ type World struct {
 func NewWorld() *World {
 	return &World{
 		endpoints: map[string]Endpoint{},
-		records:   map[string]record{},
-		cached:    map[string][]*record{},
+		dns:       names{records: map[string][]Record{}, cached: map[string][]*[]Record{}, below: map[string]int{}},
 	}
 }
 
