@@ -2,29 +2,18 @@ package elb
 
 import (
 	"context"
-	"errors"
-	"net/http"
-	"reflect"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go"
-	smithyhttp "github.com/aws/smithy-go/transport/http"
 
+	"github.com/interlock/interlock/internal/awscall"
 	"github.com/interlock/interlock/retry"
 )
 
-const (
-	attemptTimeout = time.Minute
-	retryLimit     = 5 * time.Minute
-)
-
-// errorCode is the service's name for an error. Several have no type in the SDK.
-type errorCode string
+type errorCode = awscall.Code
 
 const (
 	balancerNotFound    errorCode = "LoadBalancerNotFound"
@@ -43,13 +32,9 @@ var (
 	notFound = []errorCode{balancerNotFound, groupNotFound, listenerNotFound, ruleNotFound}
 	// attachLag is what a listener or rule can meet after our own earlier steps.
 	attachLag = slices.Concat(notFound, []errorCode{groupStillBound, certificateNotFound})
-	throttles = []errorCode{"Throttling", "ThrottlingException", "RequestLimitExceeded", "PriorRequestNotComplete"}
 )
 
-func hasCode(err error, codes ...errorCode) bool {
-	api, ok := errors.AsType[smithy.APIError](err)
-	return ok && slices.Contains(codes, errorCode(api.ErrorCode()))
-}
+var hasCode = awscall.HasCode
 
 // client is the SDK with its retries off, and a pacer for each of the service's token buckets.
 type client struct {
@@ -60,7 +45,7 @@ type client struct {
 }
 
 func newClient(config aws.Config) *client {
-	config.Retryer, config.RetryMaxAttempts = func() aws.Retryer { return aws.NopRetryer{} }, 0
+	config = awscall.WithoutRetries(config)
 	return &client{
 		elb: elbv2.NewFromConfig(config), sts: sts.NewFromConfig(config),
 		account: retry.NewPacer(10, 40), heavy: retry.NewPacer(0.2, 10), registration: retry.NewPacer(4, 20), writes: retry.NewPacer(3, 20),
@@ -84,21 +69,11 @@ func (c *client) pacerOf(operation string) *retry.Pacer {
 // call makes one request with retries. The lagging codes are those that the service
 // gives for a while after our own changes, and are retried for a bounded time.
 func call[In, Out, Opt any](ctx context.Context, c *client, method func(context.Context, *In, ...func(*Opt)) (*Out, error), in *In, lagging ...errorCode) (*Out, error) {
-	operation := strings.TrimSuffix(reflect.TypeFor[In]().Name(), "Input")
-	policy := retry.Policy{
-		Name: operation, Limit: retryLimit, Pacer: c.pacerOf(operation),
-		Classify: func(err error) retry.Verdict { return classify(err, lagging) },
+	policy := awscall.Policy{Pacer: c.pacerOf(awscall.Operation[In]()), Lagging: lagging}
+	if policy.Pacer != nil && policy.Pacer != c.account {
+		policy.Also = c.account
 	}
-	return retry.Value(ctx, policy, func(ctx context.Context) (*Out, error) {
-		if policy.Pacer != nil && policy.Pacer != c.account {
-			if err := c.account.Wait(ctx); err != nil {
-				return nil, err
-			}
-		}
-		ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-		defer cancel()
-		return method(ctx, in)
-	})
+	return awscall.Do(ctx, policy, method, in)
 }
 
 // send is call for a write on existing objects whose reply does not matter.
@@ -118,28 +93,6 @@ func unlessGone(err error) error {
 		return nil
 	}
 	return err
-}
-
-func classify(err error, lagging []errorCode) retry.Verdict {
-	if _, spent := errors.AsType[*retry.ExhaustedError](err); spent {
-		return retry.Verdict{}
-	}
-	var verdict retry.Verdict
-	status := 0
-	if reply, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && reply.Response != nil && reply.Response.Response != nil {
-		status, verdict.After = reply.HTTPStatusCode(), retry.ParseRetryAfter(reply.Response.Header, time.Now())
-	}
-	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
-	_, garbled := errors.AsType[*smithy.DeserializationError](err)
-	switch {
-	case hasCode(err, throttles...) || status == http.StatusTooManyRequests:
-		verdict.Class = retry.Throttled
-	case hasCode(err, lagging...):
-		verdict.Class = retry.Lagging
-	case status >= 500 || status == http.StatusRequestTimeout || unsent || garbled && status < 300 || errors.Is(err, context.DeadlineExceeded):
-		verdict.Class = retry.Transient
-	}
-	return verdict
 }
 
 // pages gathers a listing whole, or fails.

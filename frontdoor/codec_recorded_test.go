@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/recordings"
 )
 

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
 

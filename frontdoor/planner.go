@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azarm "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/arm"
 )
 
 // noteRunTogether looks for two steering writes on the way of one request through a route that itself stays.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/interlock/interlock/frontdoor/internal/arm"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
