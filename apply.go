@@ -23,6 +23,11 @@ type ApplyOptions struct {
 	// OnEvent is told of every change in a step's state, in order and one call at a
 	// time. It may be slow without holding the run up.
 	OnEvent func(Event)
+	// AwaitRecords keeps the run going while a certificate waits for a record that is the
+	// caller's to create, up to that certificate's deadline. Without it the run is [Pending] at once.
+	AwaitRecords bool
+	// OnRecord is told of each such record as soon as it is known, one call at a time.
+	OnRecord func(NeededRecord)
 	// Parallelism is the most writes that run at once. The default is 10.
 	Parallelism int
 	// Grace is how long writes in flight may go on once the context has ended. The

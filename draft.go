@@ -18,7 +18,8 @@ type draft struct {
 	bound   bindings
 	secrets secrets
 	// sources maps an output's text to the objects that have it.
-	sources map[string][]ObjectID
+	sources    map[string][]ObjectID
+	referenced map[provider.Ref]bool
 
 	objects []*object
 	byID    map[ObjectID]*object

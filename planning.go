@@ -111,3 +111,11 @@ func (d *draft) indexOutputs() {
 	}
 	delete(d.sources, "")
 }
+
+func (p planning) Referenced(key graph.Key, output provider.Output) bool {
+	return p.draft.referenced[provider.Ref{Provider: p.binding.name, Kind: key.Kind, Name: key.Name, Output: output}]
+}
+
+func (p planning) HasZone(host string) bool                  { return false }
+func (p planning) Pointers(target string) []provider.Pointer { return nil }
+func (p planning) Resolves(host string) []graph.Need         { return nil }

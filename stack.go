@@ -13,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/metric"
 	"go.opentelemetry.io/otel/trace"
 
+	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/internal/telemetry"
 	"github.com/interlock/interlock/provider"
 )
@@ -25,6 +26,10 @@ type Config struct {
 	// the same account may have it.
 	Name      string
 	Providers []provider.Provider
+	// Zones lists the DNS zones in which the stack keeps the records of its hosts. It is also
+	// how the stack finds the records of a host that has left the Specs, so take a zone out
+	// only once the stack has nothing there.
+	Zones []dns.Zone
 	// Secrets returns the value of a secret that a Spec names.
 	Secrets func(ctx context.Context, name provider.Secret) (string, error)
 	// MassDeletePercent is the share of objects whose removal is a [MassDelete].

@@ -61,6 +61,9 @@ type Snapshot struct {
 type Description struct {
 	Objects []Object
 	Limits  map[graph.Quota]int
+	// Addresses and Proofs list the DNS records that the declared objects call for.
+	Addresses []Address
+	Proofs    []Proof
 }
 
 // Live is a generation that the stack owns or is about to adopt. Its physical
@@ -75,6 +78,10 @@ type Live struct {
 	// Release gives up ownership, and changes nothing else. If it is nil, the object
 	// can be released only together with its owner.
 	Release Run
+	// Memo and SaveMemo keep a short text for the stack with the object, as in a tag. With
+	// them, a lingering need for a retiring or held generation to be [Usable] outlasts a run.
+	Memo     string
+	SaveMemo func(ctx context.Context, memo string) error
 }
 
 // Planning is what the stack has worked out for [Snapshot.Objects].
@@ -96,4 +103,13 @@ type Planning interface {
 	NeedsOf(text string) []graph.Need
 	// Secret returns the value of a declared secret.
 	Secret(Secret) string
+
+	// Referenced reports whether any of the stack's Specs refers to an output of an object.
+	Referenced(graph.Key, Output) bool
+	// HasZone reports whether one of the stack's DNS zones holds a host.
+	HasZone(host string) bool
+	// Pointers lists the hosts that lead to a target, by its host name or its ID in Azure.
+	Pointers(target string) []Pointer
+	// Resolves returns the needs of an object that connects to a host, if the stack points it.
+	Resolves(host string) []graph.Need
 }
