@@ -8,10 +8,11 @@ import (
 )
 
 const (
-	balancerKind graph.Kind = "balancer"
-	groupKind    graph.Kind = "target-group"
-	listenerKind graph.Kind = "listener"
-	ruleKind     graph.Kind = "rule"
+	balancerKind    graph.Kind = "balancer"
+	certificateKind graph.Kind = "certificate"
+	groupKind       graph.Kind = "target-group"
+	listenerKind    graph.Kind = "listener"
+	ruleKind        graph.Kind = "rule"
 )
 
 const (
@@ -20,8 +21,9 @@ const (
 	zoneOutput    provider.Output = "hostedZoneId"
 )
 
-func balancerKey(name string) graph.Key { return graph.Key{Kind: balancerKind, Name: name} }
-func groupKey(name string) graph.Key    { return graph.Key{Kind: groupKind, Name: name} }
+func balancerKey(name string) graph.Key    { return graph.Key{Kind: balancerKind, Name: name} }
+func certificateKey(name string) graph.Key { return graph.Key{Kind: certificateKind, Name: name} }
+func groupKey(name string) graph.Key       { return graph.Key{Kind: groupKind, Name: name} }
 
 func listenerKey(balancer string, port int) graph.Key {
 	return graph.Key{Kind: listenerKind, Name: balancer + ":" + strconv.Itoa(port)}
@@ -53,6 +55,9 @@ func TargetGroupARN(name string) provider.Value { return output(groupKey(name), 
 func ListenerARN(balancer string, port int) provider.Value {
 	return output(listenerKey(balancer, port), arnOutput)
 }
+
+// ManagedCertificate refers to the ARN of one of the Spec's Certificates.
+func ManagedCertificate(name string) provider.Value { return output(certificateKey(name), arnOutput) }
 
 // CertificateARN is an existing certificate in ACM or IAM.
 func CertificateARN(arn string) provider.Value { return provider.Literal(arn) }

@@ -31,6 +31,8 @@ type Options struct {
 	HealthDeadline time.Duration
 	// ProvisionDeadline bounds the wait for a new balancer. The default is 30 minutes.
 	ProvisionDeadline time.Duration
+	// CertificateDeadline bounds the wait for ACM to issue a certificate. The default is 45 minutes.
+	CertificateDeadline time.Duration
 }
 
 // Move is a balancer's clients going from one generation to the next.
@@ -64,6 +66,7 @@ func NewProvider(config aws.Config, options *Options) *Provider {
 	o.Settle = cmp.Or(o.Settle, 15*time.Second)
 	o.HealthDeadline = cmp.Or(o.HealthDeadline, 10*time.Minute)
 	o.ProvisionDeadline = cmp.Or(o.ProvisionDeadline, 30*time.Minute)
+	o.CertificateDeadline = cmp.Or(o.CertificateDeadline, 45*time.Minute)
 	return &Provider{config: config, options: o, client: newClient(config)}
 }
 
@@ -103,7 +106,7 @@ func (p *Provider) check(s *Spec) (problems provider.Problems) {
 	if p.config.Credentials == nil {
 		problems.Add("aws.Config.Credentials", "there are no credentials", "set them, or load the configuration with config.LoadDefaultConfig")
 	}
-	if min(p.options.Settle, p.options.HealthDeadline, p.options.ProvisionDeadline) < 0 {
+	if min(p.options.Settle, p.options.HealthDeadline, p.options.ProvisionDeadline, p.options.CertificateDeadline) < 0 {
 		problems.Add("elb.Options", "a duration is negative", "use a positive one, or 0 for the default")
 	}
 	for i, b := range s.LoadBalancers {

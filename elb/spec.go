@@ -11,6 +11,7 @@ import (
 type Spec struct {
 	// Provider names the provider that takes the Spec. The default is [DefaultName].
 	Provider      string         `json:"provider,omitempty"`
+	Certificates  []Certificate  `json:"certificates,omitempty"`
 	TargetGroups  []TargetGroup  `json:"targetGroups,omitempty"`
 	LoadBalancers []LoadBalancer `json:"loadBalancers,omitempty"`
 }
@@ -20,6 +21,9 @@ func (s Spec) ProviderName() string { return cmp.Or(s.Provider, DefaultName) }
 
 // Duration is a time.Duration that reads as "30s" in JSON.
 type Duration = provider.Duration
+
+// RecordOptions adjusts the DNS records of a balancer's hosts.
+type RecordOptions = provider.RecordOptions
 
 // Hold stops a replacement part of the way, for as long as the Spec says so. A held
 // stack is converged, and outputs both generations.
@@ -68,8 +72,14 @@ type LoadBalancer struct {
 	DeletionProtection *bool             `json:"deletionProtection,omitempty"`
 	Tags               map[string]string `json:"tags,omitempty"`
 
-	// Drain is how long a replaced balancer stays once its clients have been moved. It must
-	// cover the TTL of their DNS records, and the longest request. The default is 10 minutes.
+	// Hosts lists the names whose DNS records point at it. The stack writes those that are
+	// in its zones, and moves them when the balancer is replaced.
+	Hosts   []string      `json:"hosts,omitempty"`
+	Records RecordOptions `json:"records,omitzero"`
+
+	// Drain is how long a replaced balancer stays for open connections, once its clients have
+	// been moved and the stack's own records have left the caches. It must also cover the TTL
+	// of any record that [Options.Cutover] changes. The default is 10 minutes.
 	Drain *Duration `json:"drain,omitempty"`
 	Hold  Hold      `json:"hold,omitempty"`
 	// PhysicalName pins its name in AWS. A replacement under the same name is an Outage.
@@ -88,8 +98,10 @@ type Listener struct {
 	Port int `json:"port"`
 	// Protocol is HTTPS by default if there is a certificate, and else HTTP.
 	Protocol Protocol `json:"protocol,omitempty"`
-	// Certificate is the ARN of the default certificate: see [CertificateARN].
+	// Certificate is the default certificate: see [ManagedCertificate] and [CertificateARN].
 	Certificate provider.Value `json:"certificate,omitzero"`
+	// ExtraCertificates is the whole set of others, among which a client's host name (SNI) chooses.
+	ExtraCertificates []provider.Value `json:"extraCertificates,omitempty"`
 	// TLSPolicy is ELBSecurityPolicy-TLS13-1-2-2021-06 by default.
 	TLSPolicy string `json:"tlsPolicy,omitempty"`
 	// Default answers the requests that no rule matches.
