@@ -8,8 +8,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -76,6 +78,7 @@ func NewClient(credential azcore.TokenCredential, options *azarm.ClientOptions) 
 type request struct {
 	method, url string
 	body        []byte
+	header      http.Header
 	verb        string
 	id          ID
 	// secondary says that url is a link from the service.
@@ -131,6 +134,7 @@ func (c *Client) attempt(ctx context.Context, q request) (*reply, error) {
 	if err != nil {
 		return nil, q.errorf("%w", err)
 	}
+	maps.Copy(req.Raw().Header, q.header)
 	req.Raw().Header.Set("Accept", "application/json")
 	if len(q.body) > 0 {
 		if err := req.SetBody(streaming.NopCloser(bytes.NewReader(q.body)), "application/json"); err != nil {
@@ -196,9 +200,17 @@ func (c *Client) get(ctx context.Context, id ID, expected bool) (json.RawMessage
 // List reads a collection whole, or fails. The collection may have several segments, as in
 // "providers/Microsoft.Cdn/profiles". Only a missing parent matches ErrNotFound.
 func (c *Client) List(ctx context.Context, parent ID, collection string) ([]json.RawMessage, error) {
+	return c.ListBy(ctx, parent, collection, 0)
+}
+
+// ListBy is List for a collection that takes a page size. Zero leaves that to the service.
+func (c *Client) ListBy(ctx context.Context, parent ID, collection string, pageSize int) ([]json.RawMessage, error) {
 	q, err := c.request(http.MethodGet, parent, nil, collection)
 	if err != nil {
 		return nil, err
+	}
+	if pageSize > 0 {
+		q.url += "&$top=" + strconv.Itoa(pageSize)
 	}
 	var all []json.RawMessage
 	for seen := map[string]bool{}; !seen[q.url]; {

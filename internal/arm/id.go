@@ -11,10 +11,11 @@ import (
 	"unicode/utf8"
 )
 
-// The versions that armcdn and armfrontdoor send, and whose models callers encode.
+// The versions that armcdn, armfrontdoor and armdns send, and whose models callers encode.
 const (
 	cdnVersion     = "2024-02-01"
 	networkVersion = "2025-10-01"
+	dnsVersion     = "2018-05-01"
 	groupsVersion  = "2021-04-01"
 )
 
@@ -76,11 +77,15 @@ func (id ID) locate(below ...string) (string, error) {
 		}
 		if i%2 == 1 && strings.EqualFold(parts[i-1], "providers") {
 			namespace = part
+			if i+1 < len(parts) && strings.EqualFold(parts[i+1], "dnsZones") {
+				namespace += "/dnsZones"
+			}
 		}
-		path.WriteString("/" + url.PathEscape(part))
+		// A wildcard record's name goes as armdns sends it.
+		path.WriteString("/" + strings.ReplaceAll(url.PathEscape(part), "%2A", "*"))
 	}
 	version, known := map[string]string{
-		"": groupsVersion, "microsoft.cdn": cdnVersion, "microsoft.network": networkVersion,
+		"": groupsVersion, "microsoft.cdn": cdnVersion, "microsoft.network": networkVersion, "microsoft.network/dnszones": dnsVersion,
 	}[strings.ToLower(namespace)]
 	if !known {
 		return "", fmt.Errorf("no API version is known for %q, in %q", namespace, id)
