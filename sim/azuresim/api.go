@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A request is a call on its way through the cloud.
@@ -12,7 +13,9 @@ type request struct {
 	call     *Call
 	origin   string // the scheme and host that links in the reply start with
 	query    url.Values
-	stranger bool // made by a test, not by a client
+	header   http.Header
+	sent     time.Time // before its latency
+	stranger bool      // made by a test, not by a client
 }
 
 // A target is what a path names: an object, which need not exist, or one of its
@@ -27,6 +30,9 @@ func (c *Cloud) dispatch(r *request) (*reply, *failure) {
 	method := r.call.Method
 	if r.call.Poll {
 		return c.poll(r)
+	}
+	if p, ok := parseDNSPath(r.call.Path); ok {
+		return c.dispatchDNS(p, r)
 	}
 	t, f := c.locate(r.call.Path, r.call.Write)
 	if f != nil {
@@ -53,8 +59,12 @@ func (c *Cloud) dispatch(r *request) (*reply, *failure) {
 	case method == http.MethodPatch && !m.noPatch:
 		return c.write(o, r)
 	}
+	return nil, methodNotAllowed(method)
+}
+
+func methodNotAllowed(method string) *failure {
 	// The text is made up.
-	return nil, refuse(http.StatusMethodNotAllowed, "MethodNotAllowed", "The resource does not support %s.", method)
+	return refuse(http.StatusMethodNotAllowed, "MethodNotAllowed", "The resource does not support %s.", method)
 }
 
 func (c *Cloud) locate(path string, write bool) (target, *failure) {
@@ -107,6 +117,10 @@ func (c *Cloud) notFound(o *object, id string) *failure {
 	if !c.models[o.kind].tracked {
 		return refuse(http.StatusNotFound, "NotFound", "The requested resource was not found.")
 	}
+	return resourceNotFound(id)
+}
+
+func resourceNotFound(id string) *failure {
 	parts := strings.SplitN(id, "/", 7)
 	return refuse(http.StatusNotFound, "ResourceNotFound",
 		"The Resource '%s' under resource group '%s' was not found. For more details please go to https://aka.ms/ARMResourceNotFoundFix",

@@ -41,6 +41,10 @@ type Cloud struct {
 	vault      map[string][]certificate
 	labels     int // endpoint labels that are not to be reused
 	edge       edge
+
+	zones       map[string]*zone // by ID in lower case
+	etags       int              // given out so far
+	spreadUntil time.Time        // when the last write to a zone reaches the world
 }
 
 // New adds a cloud to the world, with one resource group and nothing in it.
@@ -73,6 +77,7 @@ func New(world *sim.World, opts *Options) *Cloud {
 		objects:    map[string]*object{},
 		operations: map[string]*operation{},
 		vault:      map[string][]certificate{},
+		zones:      map[string]*zone{},
 		edge:       edge{objects: map[string]deployed{}},
 	}
 	c.buckets = c.newBuckets()

@@ -9,6 +9,9 @@ var acceptedDifferences = []struct{ pattern, reason string }{
 	{`\.validationProperties\.(validationToken|expirationDate): got ".+", recorded ".+"$`, "a token is drawn, and its expiry follows the clock"},
 	{`/secrets\S* \S+\.(certificateAuthority|expirationDate|thumbprint): got ".+", recorded ".+"$`, "the simulated vault holds no real certificate"},
 	{`GET \S+/secrets\S* \S+\.secretSource\.id: got "\S+/resourceGroups/\S+", recorded "\S+/resourcegroups/\S+"$`, "the replay turns off the changing of case in references"},
+	{`/dnszones/\S+ \.etag: got "[0-9a-f-]{36}", recorded "[0-9a-f-]{36}"$`, "the service draws etags"},
+	{`\.nameServers\[\]: got "ns\d-01\.azure-dns\.\w+\.", recorded "ns\d-\d\d\.azure-dns\.\w+\."$`, "the service draws a zone's name servers"},
+	{`/dnszones/\S+ \.message: got "The resource record '\w+' does not exist in resource group '\S+' of subscription '[0-]+'\.", recorded "The resource record '\w+' does not exist in resource group '\S+' of subscription '\S+'\."$`, "the recorder left the subscription in this message"},
 
 	{`\.tlsSettings\.cipherSuiteSetType: got "TLS12_2022", recorded nothing$`, "a newer API added cipher suites"},
 	{`\.enforceMtls: got "Disabled", recorded nothing$`, "a newer API added mutual TLS"},

@@ -28,6 +28,7 @@ func endpointModel() *model {
 			onlyTags := next != nil && !o.failed && reflect.DeepEqual(next.without("tags"), o.doc.without("tags"))
 			return c.writeOrDelete(c.timing.Endpoint, next), !onlyTags
 		},
+		applied: (*Cloud).emptyAliases,
 		actions: map[string]func(*Cloud, *object, *request) (*reply, *failure){"purge": (*Cloud).purge},
 	}
 }

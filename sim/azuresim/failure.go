@@ -13,12 +13,17 @@ type failure struct {
 	refusal       Refusal
 	retryAfter    time.Duration
 	late          bool // the call is accepted, and its operation fails
+	bare          bool // has no "error" around it, as with Azure DNS
 }
 
 func (f *failure) Error() string { return f.code + ": " + f.message }
 
 func (f *failure) body() document {
-	return document{"error": document{"code": f.code, "message": f.message}}
+	d := document{"code": f.code, "message": f.message}
+	if f.bare {
+		return d
+	}
+	return document{"error": d}
 }
 
 func (f *failure) inOperation() *failure {
@@ -38,7 +43,7 @@ func badRequest(format string, args ...any) *failure {
 // invented is for a refusal whose real text is unknown: the message is made up.
 func invented(format string, args ...any) *failure { return badRequest(format, args...) }
 
-// conflict is a refusal that passes with time. All its messages are made up.
+// conflict is a refusal that passes with time. Its messages are made up, unless noted.
 func conflict(format string, args ...any) *failure {
 	f := refuse(http.StatusConflict, "Conflict", format, args...)
 	f.refusal = Transient

@@ -1,11 +1,13 @@
 package azuresim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Resource is one object in an inventory. Two clouds that hold the same
@@ -26,7 +28,7 @@ type Resource struct {
 }
 
 // Inventory returns everything that the API has been told, sorted by ID, with
-// no lag or shuffling. The service's own secrets are left out.
+// no lag or shuffling. The service's own secrets are left out, and so is DNS.
 func (c *Cloud) Inventory() []Resource {
 	var inventory []Resource
 	c.engine.Do(func() {
@@ -37,6 +39,51 @@ func (c *Cloud) Inventory() []Resource {
 		}
 	})
 	return inventory
+}
+
+// A DNSRecord is one record set in a zone.
+type DNSRecord struct {
+	Zone, Name string // Name is full; both are in lower case, with no final dot
+	Type       string
+	TTL        time.Duration
+
+	// Values is sorted, and spelled as written. The strings of a TXT record are
+	// joined, and the fields of other records have spaces between them.
+	Values []string
+
+	TargetResource string // the ID that an alias points at, in lower case
+	Metadata       map[string]string
+}
+
+// DNSRecords returns what the zones hold, with no lag, sorted by zone, name and
+// type. Their SOA and apex NS sets are left out.
+func (c *Cloud) DNSRecords() []DNSRecord {
+	var records []DNSRecord
+	c.engine.Do(func() {
+		for _, z := range c.zones {
+			for _, s := range z.sets {
+				if !s.builtIn() {
+					records = append(records, z.describe(s))
+				}
+			}
+		}
+	})
+	slices.SortFunc(records, func(a, b DNSRecord) int {
+		return cmp.Or(cmp.Compare(a.Zone, b.Zone), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Type, b.Type))
+	})
+	return records
+}
+
+func (z *zone) describe(s *recordSet) DNSRecord {
+	record := DNSRecord{Zone: z.name, Name: z.fullName(s.name), Type: s.typ, TTL: s.ttl(), Values: s.values(), TargetResource: s.target()}
+	slices.Sort(record.Values)
+	if metadata := s.props.at("metadata"); metadata != nil {
+		record.Metadata = map[string]string{}
+		for key := range metadata {
+			record.Metadata[key] = metadata.text(key)
+		}
+	}
+	return record
 }
 
 func canonical(doc document) string {

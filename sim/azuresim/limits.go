@@ -26,6 +26,10 @@ const (
 	LimitProfilesPerSubscription Limit = "profiles-per-subscription"     // 500
 	LimitWAFsPerSubscription     Limit = "waf-policies-per-subscription" // 100
 
+	LimitRecordSetsPerZone  Limit = "record-sets-per-zone" // 10000
+	LimitRecordsPerSet      Limit = "records-per-set"      // 20
+	LimitAliasesPerEndpoint Limit = "aliases-per-endpoint" // 20
+
 	LimitReadBurst  Limit = "read-burst"  // 250 calls, refilled in ten seconds
 	LimitWriteBurst Limit = "write-burst" // 200 calls, refilled in twenty; deletes have their own
 )
@@ -48,6 +52,9 @@ var defaultLimits = map[Limit]struct{ standard, premium int }{
 	LimitRulesPerWAF:             {100, 100},
 	LimitProfilesPerSubscription: {500, 500},
 	LimitWAFsPerSubscription:     {100, 100},
+	LimitRecordSetsPerZone:       {10000, 10000},
+	LimitRecordsPerSet:           {20, 20},
+	LimitAliasesPerEndpoint:      {20, 20},
 	LimitReadBurst:               {250, 250},
 	LimitWriteBurst:              {200, 200},
 }

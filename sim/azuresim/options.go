@@ -80,6 +80,7 @@ type Timing struct {
 	Upgrade        time.Duration
 	Purge          time.Duration
 	Validation     time.Duration // from Pending to Approved
+	DNSSpread      time.Duration // from a write to a record set until the name servers have it
 
 	// These are exact.
 	EdgeLag         time.Duration // from the end of an operation until it affects traffic
@@ -105,6 +106,7 @@ func DefaultTiming() *Timing {
 		Upgrade:         2 * time.Minute,
 		Purge:           150 * time.Second,
 		Validation:      time.Minute,
+		DNSSpread:       time.Minute,
 		EdgeLag:         5 * time.Minute,
 		RetryAfter:      10 * time.Second,
 		ThrottlePenalty: 5 * time.Second,

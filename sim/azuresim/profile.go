@@ -44,6 +44,7 @@ func profileModel() *model {
 			}
 			return c.timing.Profile, true
 		},
+		applied: (*Cloud).emptyAliases,
 		show: func(_ *Cloud, o *object, props document) {
 			props["resourceState"] = "Active"
 			if state := verb(o.state()); state == creating || state == deleting {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/fnv"
+	"maps"
 	"net/http"
 	"net/url"
 	"slices"
@@ -68,9 +69,13 @@ func rank(salt uint64, s string) uint64 {
 	return x ^ x>>32
 }
 
-// list returns a page. Its token holds the shuffle and the last key, so that
-// writes between pages make it neither skip nor repeat the other objects.
 func (c *Cloud) list(objects []*object, r *request) (*reply, *failure) {
+	return page(c, r, c.opts.PageSize, objects, func(o *object) string { return lastSegment(o.key) }, c.view)
+}
+
+// page returns part of a listing. Its token holds the shuffle and the last key,
+// so that writes between pages make it neither skip nor repeat the other items.
+func page[T any](c *Cloud, r *request, size int, items []T, key func(T) string, view func(T) document) (*reply, *failure) {
 	salt, last := c.rand.Uint64(), ""
 	if token := r.query.Get(skipToken); token != "" {
 		if _, err := fmt.Sscanf(token, "%x.%s", &salt, &last); err != nil {
@@ -83,23 +88,22 @@ func (c *Cloud) list(objects []*object, r *request) (*reply, *failure) {
 		}
 		return cmp.Or(cmp.Compare(rank(salt, a), rank(salt, b)), strings.Compare(a, b))
 	}
-	objects = slices.DeleteFunc(slices.Clone(objects), func(o *object) bool {
-		return last != "" && order(lastSegment(o.key), last) <= 0
-	})
-	slices.SortFunc(objects, func(a, b *object) int { return order(lastSegment(a.key), lastSegment(b.key)) })
+	items = slices.DeleteFunc(slices.Clone(items), func(item T) bool { return last != "" && order(key(item), last) <= 0 })
+	slices.SortFunc(items, func(a, b T) int { return order(key(a), key(b)) })
 
 	body := document{}
-	if len(objects) > c.opts.PageSize {
-		objects = objects[:c.opts.PageSize]
-		token := fmt.Sprintf("%x.%s", salt, lastSegment(objects[len(objects)-1].key))
-		query := url.Values{"api-version": r.query["api-version"], skipToken: {token}}
+	if len(items) > size {
+		items = items[:size]
+		query := url.Values{}
+		maps.Copy(query, r.query)
+		query.Set(skipToken, fmt.Sprintf("%x.%s", salt, key(items[size-1])))
 		body["nextLink"] = r.origin + (&url.URL{Path: r.call.Path, RawQuery: query.Encode()}).String()
 	}
-	page := make([]any, len(objects))
-	for i, o := range objects {
-		page[i] = c.view(o)
+	views := make([]any, len(items))
+	for i, item := range items {
+		views[i] = view(item)
 	}
-	body["value"] = page
+	body["value"] = views
 	return &reply{status: http.StatusOK, body: body}, nil
 }
 

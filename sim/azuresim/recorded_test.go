@@ -17,7 +17,7 @@ import (
 	"github.com/interlock/interlock/sim"
 )
 
-var simulatedPath = regexp.MustCompile(`(?i)/providers/(Microsoft\.Cdn/|Microsoft\.Network/FrontDoorWebApplicationFirewallPolicies)`)
+var simulatedPath = regexp.MustCompile(`(?i)/providers/(Microsoft\.Cdn/|Microsoft\.Network/(FrontDoorWebApplicationFirewallPolicies|dnsZones/))`)
 
 func TestRecordedRequestsGetTheRecordedReplies(t *testing.T) {
 	var differences []string
@@ -86,6 +86,9 @@ func (r *replay) addWhatItPresumes(e recordings.Exchange) {
 		return
 	}
 	c.AddResourceGroup(groupName(e.URL.Path))
+	if p, ok := parseDNSPath(e.URL.Path); ok {
+		c.addZone(p.group, p.zone)
+	}
 	sent, got := parsed(e.Request).props().at("parameters"), parsed(e.Response).props().at("parameters")
 	if key := sent.ref("secretSource"); key != "" {
 		cert := certificate{version: got.text("secretVersion"), hosts: got.texts("subjectAlternativeNames")}
@@ -130,6 +133,7 @@ func (r *replay) catchUp(e recordings.Exchange, path string) {
 	if want.text("error", "code") == "ResourceGroupNotFound" {
 		if group := c.child(c.root, resourceGroups, groupName(path)); group.doc != nil {
 			c.remove(group)
+			clear(c.zones)
 		}
 	}
 	if e.Method != http.MethodGet {
@@ -152,6 +156,13 @@ func (r *replay) play(i int, e recordings.Exchange) {
 		path = strings.Replace(path, id, r.operations[id], 1)
 	}
 	r.catchUp(e, path)
+	if p, ok := parseDNSPath(path); ok && len(p.below) == 0 && e.Method != http.MethodGet && e.Status < http.StatusBadRequest {
+		// Zones are not written through the API here.
+		if e.Method == http.MethodDelete {
+			clear(r.cloud.zones)
+		}
+		return
+	}
 	if e.Method == http.MethodPut && e.Status == http.StatusOK && r.cloud.objects[strings.ToLower(path)] == nil &&
 		strings.HasSuffix(r.name, "Test_Cdn_v20230501_CreationAndDeletion") {
 		// This one was recorded over what earlier runs had created and updated.
@@ -171,7 +182,7 @@ func (r *replay) play(i int, e recordings.Exchange) {
 		r.differences = append(r.differences, fmt.Sprintf("%sstatus: got %d, recorded %d %s", where, got.Code, e.Status, parsed(got.Body.Bytes()).text("error", "message")))
 		return
 	}
-	for _, name := range []string{"Azure-AsyncOperation", "Location"} {
+	for _, name := range []string{"Azure-AsyncOperation", "Location", "Etag"} {
 		r.compare(where+name, got.Header().Get(name) != "", e.Header.Get(name) != "")
 	}
 	if strings.HasPrefix(r.name, "aso/") { // the other recorder drops this header

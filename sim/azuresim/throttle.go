@@ -25,20 +25,42 @@ func (c *Cloud) newBuckets() map[string]*bucket {
 	}
 }
 
-// throttle charges a call to its bucket. Once that has run dry, it refuses
-// every call until the time that it told the first to wait is up.
-func (c *Cloud) throttle(method string) *failure {
+// newZoneBuckets follows the documented limits of Azure DNS for one zone.
+func (c *Cloud) newZoneBuckets() map[string]*bucket {
+	perMinute := func(n float64) *bucket { return &bucket{burst: n, perSecond: n / 60 * c.opts.Speed} }
+	return map[string]*bucket{"reads": perMinute(2000), "lists": perMinute(60), "writes": perMinute(200), "deletes": perMinute(200)}
+}
+
+func classOf(method string) string {
+	switch method {
+	case http.MethodGet:
+		return "reads"
+	case http.MethodDelete:
+		return "deletes"
+	}
+	return "writes"
+}
+
+func (c *Cloud) throttle(method string) *failure { return c.charge(c.buckets[classOf(method)]) }
+
+// throttleZone counts a listing once, since pages here are far smaller than the service's.
+func (c *Cloud) throttleZone(z *zone, r *request, listing bool) *failure {
+	switch {
+	case r.stranger:
+		return nil
+	case listing && !r.call.NextPage:
+		return c.charge(z.buckets["lists"])
+	}
+	return c.charge(z.buckets[classOf(r.call.Method)])
+}
+
+// charge takes a call from a bucket. Once that has run dry, it refuses every
+// call until the time that it told the first to wait is up.
+func (c *Cloud) charge(b *bucket) *failure {
 	if c.opts.NoThrottle {
 		return nil
 	}
-	class := "writes"
-	switch method {
-	case http.MethodGet:
-		class = "reads"
-	case http.MethodDelete:
-		class = "deletes"
-	}
-	b, now := c.buckets[class], c.engine.Now()
+	now := c.engine.Now()
 	b.spent = max(0, b.spent-now.Sub(b.at).Seconds()*b.perSecond)
 	b.at = now
 	if !now.Before(b.closedUntil) {

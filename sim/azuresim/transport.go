@@ -94,7 +94,7 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 type reply struct {
 	status              int
 	body                document
-	requestID           string
+	requestID, etag     string
 	operation, location string
 	retryAfter          time.Duration
 }
@@ -102,6 +102,9 @@ type reply struct {
 // render sets a reply's headers, and returns its body.
 func (c *Cloud) render(r *reply, h http.Header) []byte {
 	h.Set("X-Ms-Request-Id", r.requestID)
+	if r.etag != "" {
+		h.Set("Etag", r.etag)
+	}
 	if r.operation != "" {
 		h.Set("Azure-Asyncoperation", r.operation)
 	}
@@ -127,7 +130,7 @@ func (c *Cloud) render(r *reply, h http.Header) []byte {
 func (c *Cloud) exchange(req *http.Request, origin string) (*reply, error) {
 	r, f := readRequest(req, origin)
 	var latency time.Duration
-	c.engine.Do(func() { latency = c.scaled(c.jitter(c.timing.Latency)) })
+	c.engine.Do(func() { r.sent, latency = c.engine.Now(), c.scaled(c.jitter(c.timing.Latency)) })
 	if err := delay.Wait(req.Context(), latency); err != nil {
 		return nil, err
 	}
@@ -171,7 +174,7 @@ func readRequest(req *http.Request, origin string) (*request, *failure) {
 	path, query := req.URL.Path, req.URL.Query()
 	action := strings.ToLower(lastSegment(path))
 	asks := req.Method == http.MethodPost && (action == usagesAction || action == checkHostAction)
-	r := &request{origin: origin, query: query, call: &Call{
+	r := &request{origin: origin, query: query, header: req.Header, call: &Call{
 		Method:   req.Method,
 		Path:     path,
 		Write:    req.Method != http.MethodGet && !asks,
