@@ -41,6 +41,8 @@ type Cloud struct {
 	vault      map[string][]certificate
 	labels     int // endpoint labels that are not to be reused
 	edge       edge
+	tokens     map[string]int  // issued so far, by the key of a domain
+	rejecting  map[string]bool // by host
 
 	zones       map[string]*zone // by ID in lower case
 	etags       int              // given out so far
@@ -78,9 +80,12 @@ func New(world *sim.World, opts *Options) *Cloud {
 		operations: map[string]*operation{},
 		vault:      map[string][]certificate{},
 		zones:      map[string]*zone{},
+		tokens:     map[string]int{},
+		rejecting:  map[string]bool{},
 		edge:       edge{objects: map[string]deployed{}},
 	}
 	c.buckets = c.newBuckets()
+	c.engine.Do(func() { c.engine.OnDNSChange(c.lookForTokens) })
 	c.AddResourceGroup(ResourceGroup)
 	return c
 }

@@ -2,11 +2,8 @@ package azuresim
 
 import (
 	"cmp"
-	"math"
-	"net"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/interlock/interlock/sim"
@@ -30,7 +27,7 @@ func (c *Cloud) serve(req sim.Request) []sim.Outcome {
 	case req.Protocol == sim.HTTP && req.Port != 80, req.Protocol == sim.HTTPS && req.Port != 443:
 		return dropped(0, "connection refused")
 	case s == nil:
-		return dropped(http.StatusNotFound, "no route has the host "+req.Host)
+		return dropped(http.StatusNotFound, "no route has the host "+req.Host+", or its domain has no certificate yet")
 	case !s.endpoint.enabled():
 		return dropped(http.StatusNotFound, "the endpoint is disabled")
 	}
@@ -165,27 +162,4 @@ func redirect(params document, req sim.Request) []sim.Outcome {
 		location += "#" + fragment
 	}
 	return []sim.Outcome{{Kind: sim.Redirected, Status: redirectStatus[params.text("redirectType")], Location: location}}
-}
-
-func (c *Cloud) reachOrigins(enabled []document, fwd forward, req sim.Request) []sim.Outcome {
-	label := c.opts.GroupLabel(cmp.Or(c.edge.objects[fwd.group].name, lastSegment(fwd.group)))
-	if len(enabled) == 0 {
-		return []sim.Outcome{{Kind: sim.Dropped, Group: label, Status: http.StatusServiceUnavailable, Reason: "no enabled origin"}}
-	}
-	port := "httpPort"
-	if fwd.protocol == "HttpsOnly" || fwd.protocol == "MatchRequest" && req.Protocol == sim.HTTPS {
-		port = "httpsPort"
-	}
-	best := math.MaxInt
-	for _, origin := range enabled {
-		best = min(best, origin.number("priority"))
-	}
-	var outcomes []sim.Outcome
-	for _, origin := range enabled {
-		if origin.number("priority") == best {
-			backend := net.JoinHostPort(strings.ToLower(origin.text("hostName")), strconv.Itoa(origin.number(port)))
-			outcomes = append(outcomes, sim.Outcome{Kind: sim.Served, Group: label, Backend: backend, Path: fwd.path})
-		}
-	}
-	return outcomes
 }

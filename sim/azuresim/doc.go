@@ -1,6 +1,6 @@
-// Package azuresim simulates Azure Front Door Standard and Premium, and its WAF
-// policies: Azure Resource Manager on its wire protocol, and the data plane
-// behind it. Point the real SDK at it with [Cloud.Credential] and
+// Package azuresim simulates Azure Front Door Standard and Premium, its WAF
+// policies and Azure DNS: Azure Resource Manager on its wire protocol, and the
+// data plane behind it. Point the real SDK at it with [Cloud.Credential] and
 // [Cloud.ClientOptions], or serve a Cloud over HTTP.
 //
 // It is strict: it refuses what the service refuses, with the service's codes.
@@ -11,6 +11,32 @@
 // paged, references change case, calls are throttled, and most writes are
 // operations that run for a minute, even where the first reply says Succeeded.
 // The data plane follows minutes later, and every state on the way serves.
+//
+// # DNS
+//
+// [Cloud.AddDNSZone] adds a zone. Its record sets are written synchronously, under
+// If-Match and If-None-Match, and throttled by zone. Writes reach the world's DNS
+// in order, within Timing.DNSSpread. An alias resolves to its endpoint, and becomes
+// an empty set when that is deleted. Metadata keys with a space are silently lost.
+//
+// # Domain validation
+//
+// A domain with a managed certificate is Approved once every resolver has had its
+// token in the TXT record at _dnsauth.<host> for Timing.Validation. So an older
+// answer blocks it until its TTL ends. After a week the token has TimedOut, and
+// must be refreshed. [Cloud.SetValidationState] and [Cloud.RejectValidation]
+// bring about the other setbacks.
+//
+// The edge serves a domain from Timing.EdgeLag after it first has a certificate.
+// Until then its requests fall to a wildcard domain, or are dropped. Going from an
+// own certificate to a managed one needs a token, and the old one serves meanwhile.
+//
+// # Origins
+//
+// If the world knows an origin's host name, requests go on to whatever that
+// resolves to, and a drop there is a 502 or a 503. The certificate must cover the
+// origin's host name, whatever the host header is, unless the name check is off.
+// Any other origin serves every request.
 //
 // # The race between rules and routes
 //
@@ -49,15 +75,26 @@
 //   - The first redirect ends a request, the last rewrite and the last override
 //     win, and Stop ends all rule sets. A rewrite sees the path after the route's
 //     prefix. A policy on an endpoint covers only the endpoint's own host.
+//   - A domain cannot be updated while it is Submitting, Pending or refreshing its
+//     token, and a refresh starts no operation. Without a certificate it does not
+//     serve HTTP either, and no setback takes a certificate away. A customer's
+//     secret is in use until the managed certificate that replaces it is Approved.
+//   - An unreachable origin keeps its share of requests, and its priority.
+//   - A write to a record set gets 409 if another was served while it was on its
+//     way. If-Match on a missing set gets 412, even for a deletion. PATCH replaces
+//     metadata whole. Names keep the case in which they were first written. The
+//     target of an alias is the ID of an endpoint whose creation has ended.
 //   - Every duration in [DefaultTiming], and that the edge's lag is constant.
 //
 // Many error messages, and the codes of some rarer refusals, are made up.
 //
 // # Not modelled
 //
-// Classic Front Door, Azure DNS, batch rule sets, and differences between API
-// versions. Tokens are not checked. A managed domain is approved without any DNS
-// record, and serves while it is Pending. Private links need no approval, and
-// origins are always healthy. Caching, header actions, managed WAF rules, rate
-// limits, countries and request bodies do not affect traffic.
+// Classic Front Door, batch rule sets, and differences between API versions.
+// Writing or listing DNS zones, delegation by NS records, and aliases of anything
+// but an endpoint. Bearer tokens are not checked. Certificates never come up for
+// renewal by themselves, and CAA records do not stop them. Private links need no
+// approval, there are no health probes, and the edge adds no headers. Caching,
+// header actions, managed WAF rules, rate limits, countries and request bodies do
+// not affect traffic.
 package azuresim

@@ -12,14 +12,7 @@ const (
 	customerCertificate = "CustomerCertificate"
 
 	maxManagedHost = 64
-	tokenLife      = 7 * 24 * time.Hour
 )
-
-// validation is how far the managed certificate of a domain has come.
-type validation struct {
-	expires time.Time // of the token; zero while Submitting
-	secret  *object   // the service's own; set once Approved
-}
 
 func domainModel() *model {
 	return &model{
@@ -48,14 +41,7 @@ func domainModel() *model {
 		},
 		applied: (*Cloud).validate,
 		show:    (*Cloud).showDomain,
-		actions: map[string]func(*Cloud, *object, *request) (*reply, *failure){
-			"refreshvalidationtoken": func(_ *Cloud, o *object, _ *request) (*reply, *failure) {
-				if !ownCertificate(o.doc) {
-					return nil, notSimulated("new tokens for managed certificates")
-				}
-				return &reply{status: http.StatusOK}, nil
-			},
-		},
+		actions: map[string]func(*Cloud, *object, *request) (*reply, *failure){"refreshvalidationtoken": (*Cloud).refreshToken},
 	}
 }
 
@@ -65,9 +51,8 @@ func ownCertificate(domain document) bool {
 
 func domainSecret(props document) []string { return []string{props.ref("tlsSettings", "secret")} }
 
-func approved(domain *object) bool {
-	return ownCertificate(domain.doc) || domain.validation.secret != nil
-}
+// active reports whether a domain has a certificate, or is being given its own.
+func active(domain *object) bool { return ownCertificate(domain.doc) || domain.validation.certified() }
 
 func (c *Cloud) prepareDomain(o *object, next document) *failure {
 	host := hostOf(next)
@@ -82,7 +67,7 @@ func (c *Cloud) prepareDomain(o *object, next document) *failure {
 		return fixed("AfdDomain.HostName")
 	case o.stuck && o.failed:
 		return wrongState()
-	case o.settled != nil && !approved(o):
+	case o.settled != nil && c.validating(o):
 		return conflict("The custom domain '%s' cannot be updated until its validation has finished.", o.name)
 	}
 	return c.prepareTLS(o, host, next.props().at("tlsSettings"))
@@ -150,45 +135,23 @@ func (c *Cloud) mayDeleteDomain(o *object) *failure {
 	return stillReferenced(o)
 }
 
-// validate starts the validation of a managed certificate, or discards one that
-// is no longer wanted.
-func (c *Cloud) validate(o *object) {
-	v := &o.validation
-	switch {
-	case o.doc == nil || ownCertificate(o.doc):
-		if v.secret != nil {
-			c.remove(v.secret)
-		}
-		*v = validation{}
-	case v.expires.IsZero():
-		v.expires = c.engine.Now().Add(tokenLife)
-		if !c.opts.NeverValidate {
-			o.timer = c.after(c.jitter(c.timing.Validation), func() { v.secret = c.addManagedSecret(o) })
-		}
-	}
-}
-
 func (c *Cloud) showDomain(o *object, props document) {
-	v, state := o.validation, "Approved"
+	v, state := o.validation, c.validationState(o)
 	props["referencedRoutePaths"], props["validationProperties"] = nil, nil
 	switch {
 	case ownCertificate(o.doc):
 		props["validationProperties"] = document{"validationToken": nil, "expirationDate": "0001-01-01T00:00:00.0000000"}
-	case v.expires.IsZero():
-		state = "Submitting"
-	default:
+	case state != submitting:
 		props["validationProperties"] = document{
-			"validationToken": "_" + digest(31, o.key, v.expires.UnixNano()),
+			"validationToken": v.token,
 			"expirationDate":  v.expires.UTC().Format("2006-01-02T15:04:05.0000000-07:00"),
 		}
-		if v.secret == nil {
-			state = "Pending"
-		} else {
+		if v.secret != nil {
 			props.at("tlsSettings")["secret"] = document{"id": v.secret.id}
 		}
 	}
 	props["domainValidationState"] = state
-	if state == "Approved" && o.state() == "Succeeded" {
+	if state == approved && o.state() == "Succeeded" {
 		props["deploymentStatus"] = "Succeeded"
 	}
 }
@@ -197,6 +160,6 @@ func (c *Cloud) showDomain(o *object, props document) {
 func (c *Cloud) markActive(refs []document) {
 	for _, ref := range refs {
 		o := c.objects[ref.ref()]
-		ref["isActive"] = o != nil && (o.kind == endpoints || approved(o))
+		ref["isActive"] = o != nil && (o.kind == endpoints || active(o))
 	}
 }

@@ -19,6 +19,7 @@ type deployed struct {
 	kind              kind
 	key, name, parent string
 	doc               document // nil for a removal
+	inactive          bool     // a domain that has no certificate yet
 }
 
 type edgeIndex struct {
@@ -27,7 +28,7 @@ type edgeIndex struct {
 	rules   map[string][]document // in order, by set
 }
 
-// A site is a host that is on a route.
+// A site is a host that is on a route, and has a certificate.
 type site struct {
 	endpoint document
 	routes   []document // the enabled ones
@@ -39,7 +40,8 @@ type site struct {
 func (c *Cloud) deploy(objects ...*object) {
 	changes := make([]deployed, len(objects))
 	for i, o := range objects {
-		changes[i] = deployed{o.kind, o.key, o.name, o.parent.key, o.settled}
+		inactive := o.kind == domains && !ownCertificate(o.settled) && !o.validation.certified()
+		changes[i] = deployed{o.kind, o.key, o.name, o.parent.key, o.settled, inactive}
 	}
 	c.after(c.timing.EdgeLag, func() {
 		for _, change := range changes {
@@ -108,7 +110,7 @@ func (e *edge) addRoute(x *edgeIndex, route deployed, wafs map[string]document) 
 	}
 	for _, key := range keys {
 		host := hostOf(e.objects[key].doc)
-		if host == "" {
+		if host == "" || e.objects[key].inactive {
 			continue
 		}
 		if x.sites[host] == nil {

@@ -54,7 +54,7 @@ func newFixture(t *testing.T, opts *azuresim.Options) fixture {
 	f.put("afdEndpoints/web", global)
 	f.addGroup("app")
 	f.put("ruleSets/set", "")
-	f.put("customDomains/www", props(`"hostName": "www.example.com"`))
+	f.addDomain("www", "www.example.com")
 	f.put(mainRoute, props(toApp, onWWW, withSet))
 	world.SetCNAME("www.example.com", f.endpointHost(), 0)
 	return f
@@ -103,6 +103,15 @@ func (f fixture) addGroup(name string) {
 	f.Helper()
 	f.put("originGroups/"+name, props(balancing))
 	f.put("originGroups/"+name+"/origins/one", props(`"hostName": "`+name+`.example.net"`))
+}
+
+// addDomain adds a managed domain, and proves that the host is ours.
+func (f fixture) addDomain(name, host string) {
+	f.Helper()
+	f.put("customDomains/"+name, props(`"hostName": "`+host+`"`))
+	token := azuresim.Token(f.cloud, id("customDomains/"+name))
+	f.world.SetRecords("_dnsauth."+strings.TrimPrefix(host, "*."), sim.Record{Type: sim.TXT, Values: []string{token}})
+	f.world.Settle()
 }
 
 func (f fixture) endpointHost() string { return f.get("afdEndpoints/web").at("properties.hostName") }

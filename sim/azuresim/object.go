@@ -146,6 +146,11 @@ func (c *Cloud) remove(o *object) []*object {
 	return gone
 }
 
+func (o *object) stopTimer() {
+	o.timer.Stop()
+	o.timer = nil
+}
+
 func (o *object) siblings() []*object {
 	return slices.DeleteFunc(slices.Clone(o.parent.children[o.kind]), func(other *object) bool { return other == o })
 }

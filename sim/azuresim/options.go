@@ -12,7 +12,7 @@ type Options struct {
 
 	// Speed divides every duration that the cloud simulates, including
 	// Retry-After and the refill of token buckets. Zero means 1. DNS TTLs belong
-	// to the world, and are not scaled.
+	// to the world, and are not scaled. Nor is the week that a token lasts.
 	Speed float64
 
 	// Limits overrides quotas, on both tiers.
@@ -44,7 +44,8 @@ type Options struct {
 	// policy, except by an upgrade.
 	FixedWAF bool
 
-	// NeverValidate leaves domains with managed certificates Pending for ever.
+	// NeverValidate leaves domains with managed certificates Pending whatever DNS
+	// holds, until their tokens expire.
 	NeverValidate bool
 }
 
@@ -79,7 +80,8 @@ type Timing struct {
 	DeleteProfile  time.Duration
 	Upgrade        time.Duration
 	Purge          time.Duration
-	Validation     time.Duration // from Pending to Approved
+	Validation     time.Duration // from the token being in DNS to Approved
+	TokenRefresh   time.Duration // from a refresh to the new token
 	DNSSpread      time.Duration // from a write to a record set until the name servers have it
 
 	// These are exact.
@@ -106,6 +108,7 @@ func DefaultTiming() *Timing {
 		Upgrade:         2 * time.Minute,
 		Purge:           150 * time.Second,
 		Validation:      time.Minute,
+		TokenRefresh:    15 * time.Second,
 		DNSSpread:       time.Minute,
 		EdgeLag:         5 * time.Minute,
 		RetryAfter:      10 * time.Second,

@@ -220,6 +220,7 @@ func TestAManagedDomainValidatesAndGetsASecret(t *testing.T) {
 		f.equal(f.get(path).at(state), "Pending")
 		f.want(409, "PATCH", path, update)
 		f.equal(f.lastCall().Refusal, azuresim.Transient)
+		f.publish("two.example.net", 0, f.get(path).at("properties.validationProperties.validationToken"))
 		time.Sleep(time.Minute)
 		f.equal(f.get(path).at(state), "Approved")
 		f.await(f.want(202, "PATCH", path, update))
@@ -234,7 +235,7 @@ func TestAManagedDomainValidatesAndGetsASecret(t *testing.T) {
 	run(t, &azuresim.Options{NeverValidate: true}, func(f fixture) {
 		f.equal(f.get("customDomains/www").at("properties.domainValidationState"), "Pending")
 		f.contains(f.get(mainRoute).at("properties.customDomains"), `"isActive":false`)
-		f.routes("https://www.example.com/", "served")
+		f.routes("https://www.example.com/", "dropped")
 	})
 }
 

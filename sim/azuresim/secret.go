@@ -18,8 +18,10 @@ func secretModel() *model {
 			if o.owner != nil {
 				return managedSecret()
 			}
-			if users := o.users(domains, domainSecret); len(users) > 0 {
-				return invented("The secret is still used by custom domain '%s'.", users[0].name)
+			for _, domain := range o.profile.children[domains] {
+				if domain.refersTo(o.key, domainSecret) || domain.validation.own == o.key {
+					return invented("The secret is still used by custom domain '%s'.", domain.name)
+				}
 			}
 			return nil
 		},

@@ -56,7 +56,7 @@ func TestTheHostDecidesWhicheverEndpointDNSNames(t *testing.T) {
 	run(t, &azuresim.Options{GroupLabel: strings.ToUpper}, func(f fixture) {
 		f.addGroup("spare")
 		f.put("afdEndpoints/two", global)
-		f.put("customDomains/wild", props(`"hostName": "*.example.com"`))
+		f.addDomain("wild", "*.example.com")
 		f.put("afdEndpoints/two/routes/wild", props(toSpare, `"customDomains": [{"id": "~/customDomains/wild"}]`))
 		f.world.SetCNAME("a.example.com", f.endpointHost(), 0)
 		f.world.SetCNAME("a.b.example.com", f.endpointHost(), 0)
