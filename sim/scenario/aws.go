@@ -1,13 +1,10 @@
 package scenario
 
 import (
-	"cmp"
-	"context"
-	"fmt"
 	"regexp"
 	"slices"
 	"strconv"
-	"time"
+	"strings"
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
@@ -16,69 +13,60 @@ import (
 	"github.com/interlock/interlock/sim/awssim"
 )
 
-// awsCloud is an account with load balancers.
+// awsCloud is a region with load balancers.
 type awsCloud struct {
-	env   *Env
-	sites []*site
+	env          *Env
+	providerName string
+	region       *awssim.Cloud
+	sites        []*site
 }
 
-func newAWS(env *Env) *awsCloud {
-	options := env.scenario.AWS
-	options.GroupLabelTag = nameTag
-	env.AWS = awssim.New(env.World, &options)
-	return &awsCloud{env, findSites(env.scenario.Before, env.scenario.After)}
+func newAWS(env *Env, name string) *awsCloud {
+	sites := slices.DeleteFunc(slices.Clone(env.sites), func(s *site) bool { return s.provider != name })
+	return &awsCloud{env, name, env.useAWS(env.scenario.Regions[name]), sites}
 }
 
+func (c *awsCloud) name() string             { return c.providerName }
+func (c *awsCloud) emptySpec() provider.Spec { return elb.Spec{Provider: c.providerName} }
+
+// provider has a cutover function only if the caller has a host to move.
 func (c *awsCloud) provider() provider.Provider {
-	var options elb.Options
-	if !c.env.scenario.NoCutover {
-		options.Cutover = c.cutover
+	options := elb.Options{Name: c.providerName}
+	if !c.env.scenario.NoCutover && slices.ContainsFunc(c.sites, func(s *site) bool { return slices.ContainsFunc(s.hosts, c.env.caller.keeps) }) {
+		options.Cutover = c.env.caller.cutover
 	}
-	return elb.NewProvider(c.env.AWS.Config(), &options)
+	return elb.NewProvider(c.region.Config(), &options)
 }
 
-func (c *awsCloud) cutover(_ context.Context, move elb.Move) error {
-	e := c.env
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for host, target := range e.records {
-		if target == move.From.DNSName {
-			e.records[host] = move.To.DNSName
-			e.World.SetCNAME(host, move.To.DNSName, recordTTL)
-		}
-	}
-	return nil
+func (c *awsCloud) address(result *interlock.Result, b elb.LoadBalancer) string {
+	return result.Output(elb.DNSName(b.Name).In(c.providerName))
 }
 
-func (c *awsCloud) point(s *site, target string) {
-	for _, host := range s.hosts {
-		c.env.point(host, target)
-	}
-}
-
-func (c *awsCloud) beforeDrift(result *interlock.Result) {
+func (c *awsCloud) beforeDrift(result *interlock.Result, hosts pointers) {
 	if result == nil {
 		return
 	}
 	for _, s := range c.sites {
-		c.point(s, result.Output(elb.DNSName(s.before.Name)))
+		s.initial = c.address(result, s.before)
+		s.point(hosts, s.before, s.initial)
 	}
 }
 
 // afterDrift gives a balancer that is about to be adopted the clients that it would have.
-func (c *awsCloud) afterDrift(cloud) {
-	for _, b := range c.env.AWS.Inventory().Balancers {
+func (c *awsCloud) afterDrift(_ cloud, hosts pointers) {
+	for _, b := range c.region.Inventory().Balancers {
 		for _, s := range c.sites {
 			if b.Name == s.after.Adopt && s.before.Name == "" {
-				c.point(s, b.DNSName)
+				s.initial = b.DNSName
+				s.point(hosts, s.after, s.initial)
 			}
 		}
 	}
 }
 
-func (c *awsCloud) pointAfter(result *interlock.Result) {
+func (c *awsCloud) pointAfter(result *interlock.Result, hosts pointers) {
 	for _, s := range c.sites {
-		c.point(s, result.Output(elb.DNSName(s.after.Name)))
+		s.point(hosts, s.after, c.address(result, s.after))
 	}
 }
 
@@ -89,52 +77,55 @@ func (c *awsCloud) probes(cloud) (probes []sim.Request) {
 	return probes
 }
 
-func (c *awsCloud) covers(h interlock.Hazard, v sim.Violation, target string) bool {
-	switch h.Kind {
-	case interlock.TrafficGap, interlock.Outage, interlock.AddressLoss:
-		return (matchesAny(h.Hosts, v.Request.Host) || matchesAny(h.Hosts, target)) && matchesAny(h.Paths, v.Request.Path) &&
-			slices.ContainsFunc(h.Objects, func(id interlock.ObjectID) bool { return c.passes(v, id) })
+func (c *awsCloud) covers(h interlock.Hazard, id interlock.ObjectID, v sim.Violation, w way) bool {
+	// Front Door may have rewritten the path.
+	rewritten := w.door && slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Path != "" && matchesAny(h.Paths, o.Path) })
+	return breaksTraffic(h.Kind) && !letsIn(v) && namesAny(h.Hosts, w.names(v.Request)) && (matchesAny(h.Paths, v.Request.Path) || rewritten) && c.passes(v, id, w)
+}
+
+var objectName = regexp.MustCompile(`^[^/]+/(?:(?:listener|rule|balancer)/([^:@]+)(?::(\d+))?|target-group/([^@]+))`)
+
+// passes is false if the request has nothing to do with the object.
+func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID, w way) bool {
+	var balancer, port, group string
+	if parts := objectName.FindStringSubmatch(string(id)); parts != nil {
+		balancer, port, group = parts[1], parts[2], parts[3]
 	}
-	return false
-}
-
-var listenerOrGroup = regexp.MustCompile(`^[^/]+/(?:(?:listener|rule)/([^:]+):(\d+)|target-group/([^@]+))`)
-
-// passes is false if the object is a listener, rule or group that the request has nothing to do with.
-func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID) bool {
-	parts := listenerOrGroup.FindStringSubmatch(string(id))
-	switch {
-	case parts == nil:
-		return true
-	case parts[3] != "":
-		return slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Group == parts[3] })
+	if group != "" && !slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Group == group }) {
+		return false
 	}
-	elsewhere := slices.ContainsFunc(c.sites, func(s *site) bool { return s.after.Name != parts[1] && slices.Contains(s.hosts, v.Request.Host) })
-	return !elsewhere && (v.Request.Port == 0 || strconv.Itoa(v.Request.Port) == parts[2])
-}
-
-func (c *awsCloud) writes() (writes []write) {
-	for _, call := range c.env.AWS.Calls() {
-		if call.Write {
-			writes = append(writes, write{call, call.Code == "", call.Refusal == awssim.Rejected, func(o *Outcome) { o.Writes = append(o.Writes, call) }})
-		}
+	if port != "" && v.Request.Port != 0 && strconv.Itoa(v.Request.Port) != port {
+		return false
 	}
-	return writes
-}
-
-func (c *awsCloud) intercept(decide func(fmt.Stringer, bool) fault) func() {
-	faults := map[fault]awssim.Fault{loseReply: awssim.LoseReply(), cutConnection: awssim.CutConnection()}
-	c.env.AWS.Intercept(func(call awssim.Call) awssim.Fault { return faults[decide(call, call.Write)] })
-	return func() { c.env.AWS.Intercept(nil) }
-}
-
-func (c *awsCloud) readLag() time.Duration {
-	return cmp.Or(c.env.scenario.AWS.Timing, awssim.DefaultTiming()).ReadLag
+	reached := slices.DeleteFunc(slices.Clone(c.env.sites), func(s *site) bool { return !s.takes(v.Request.Host, w) })
+	if len(reached) == 0 {
+		return !w.door // a host that only the scenario's own probes know
+	}
+	return slices.ContainsFunc(reached, func(s *site) bool {
+		return s.provider == c.providerName && (balancer == "" || balancer == s.before.Name || balancer == s.after.Name)
+	})
 }
 
 func (c *awsCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {
-	here, there := c.env.AWS.Inventory(), want.(*awsCloud).env.AWS.Inventory()
-	return owned(here, there), owned(there, there), len(strangers(here)) == len(strangers(there))
+	here, there := c.region.Inventory(), want.(*awsCloud).region.Inventory()
+	return c.labelled(owned(here, there)), c.labelled(owned(there, there)), len(strangers(here)) == len(strangers(there))
 }
 
-func (c *awsCloud) strangers() map[string]string { return strangers(c.env.AWS.Inventory()) }
+// labelled keeps the lines of one region from standing in for another's.
+func (c *awsCloud) labelled(lines []string) []string {
+	for i := range lines {
+		lines[i] += " in " + c.providerName
+	}
+	return lines
+}
+
+func (c *awsCloud) strangers() map[string]string { return strangers(c.region.Inventory()) }
+
+func (c *awsCloud) addresses() (names []string) {
+	for _, b := range c.region.Inventory().Balancers {
+		if b.Tags[stackTag] == StackName {
+			names = append(names, strings.ToLower(b.DNSName))
+		}
+	}
+	return names
+}

@@ -1,12 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"regexp"
 	"strings"
 
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/internal/hostname"
 	"github.com/interlock/interlock/sim/azuresim"
 )
 
@@ -97,10 +99,7 @@ func adoptions(spec frontdoor.Spec) map[string]bool {
 			note(s.Adoption, "rulesets", s.Name)
 		}
 		for _, d := range p.Domains {
-			if d.Name == "" {
-				d.Name = strings.NewReplacer(".", "-", "*", "wildcard").Replace(d.Host)
-			}
-			note(d.Adoption, "customdomains", d.Name)
+			note(d.Adoption, "customdomains", domainName(d))
 		}
 		for _, s := range p.Secrets {
 			note(s.Adoption, "secrets", s.Name)
@@ -110,4 +109,8 @@ func adoptions(spec frontdoor.Spec) map[string]bool {
 		}
 	}
 	return adopted
+}
+
+func domainName(d frontdoor.Domain) string {
+	return cmp.Or(d.Name, strings.NewReplacer(".", "-", "*", "wildcard").Replace(hostname.Normal(d.Host)))
 }

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/netip"
@@ -9,8 +10,11 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/internal/hostname"
 	"github.com/interlock/interlock/sim"
 )
+
+const endpointSuffix = ".azurefd.net"
 
 func (r *resource) host() string { return strings.ToLower(r.properties().text("hostName")) }
 
@@ -32,6 +36,42 @@ func (rs resources) targets() targets {
 func (t targets) of(host string) string {
 	_, parent, _ := strings.Cut(host, ".")
 	return cmp.Or(t[host], t["*."+parent])
+}
+
+// originsFor lists those that a route for the host and path, or one of its rules, can choose.
+func (rs resources) originsFor(host, path string) (origins []*resource) {
+	groups := map[*resource]bool{}
+	for _, route := range rs {
+		if route.kind != "routes" || !rs.routes(route, host, path) {
+			continue
+		}
+		groups[rs[route.properties().at("originGroup").text("id")]] = true
+		for _, ref := range route.properties().list("ruleSets") {
+			for _, rule := range rs {
+				if rule.parent != nil && rule.parent.ID == asDocument(ref).text("id") {
+					for _, action := range rule.properties().list("actions") {
+						groups[rs[asDocument(action).at("parameters", "originGroupOverride", "originGroup").text("id")]] = true
+					}
+				}
+			}
+		}
+	}
+	for _, r := range rs {
+		if r.kind == "origins" && groups[r.parent] {
+			origins = append(origins, r)
+		}
+	}
+	return origins
+}
+
+func (rs resources) routes(route *resource, host, path string) bool {
+	forHost := route.parent.host() == host || slices.ContainsFunc(route.properties().list("customDomains"), func(ref any) bool {
+		domain := rs[asDocument(ref).text("id")]
+		return domain != nil && hostname.Covers(domain.host(), host)
+	})
+	return forHost && slices.ContainsFunc(route.properties().list("patternsToMatch"), func(pattern any) bool {
+		return matchesAny([]string{strings.ToLower(fmt.Sprint(pattern))}, strings.ToLower(path))
+	})
 }
 
 func (c *azureCloud) profiles() []frontdoor.Profile {
@@ -74,9 +114,10 @@ func (c *azureCloud) customHosts(other resources) []string {
 	for _, inventory := range []resources{c.initial, other} {
 		hosts = slices.AppendSeq(hosts, maps.Keys(inventory.targets()))
 	}
-	return slices.DeleteFunc(distinct(examplesOf(lowered(hosts))), func(host string) bool {
-		return host == "" || strings.HasSuffix(host, ".azurefd.net")
-	})
+	for i, host := range hosts {
+		hosts[i] = sample(host)
+	}
+	return slices.DeleteFunc(distinct(hosts), func(host string) bool { return host == "" || strings.HasSuffix(host, endpointSuffix) })
 }
 
 // endpointHosts leaves out a name that is never reused, unless both worlds drew the same.
@@ -108,6 +149,9 @@ func (c *azureCloud) probes(want cloud) (probes []sim.Request) {
 		}
 	}
 	patterns := slices.Clone(routed)
+	for _, s := range c.env.sites { // which may be its origins
+		patterns = append(patterns, s.patterns()...)
+	}
 	var requests []sim.Request
 	for _, conditions := range c.conditions() {
 		var own []string

@@ -239,7 +239,7 @@ func TestAFrontDoorHazardCoversOnlyWhatItNames(t *testing.T) {
 	} {
 		h := interlock.Hazard{Kind: c.kind, Hosts: []string{c.host}, Paths: []string{c.path}}
 		v := sim.Violation{Request: sim.Get("https://a.example.com/api/x"), Got: c.got, Old: []sim.Outcome{c.usual}, New: []sim.Outcome{c.usual}}
-		if got := new(azureCloud).covers(h, v, endpoint); got != c.want {
+		if got := new(azureCloud).covers(h, "frontdoor/route/door/web/all", v, way{target: endpoint, door: true}); got != c.want {
 			t.Errorf("%s covers %s: %v", h, v, got)
 		}
 	}
@@ -258,9 +258,9 @@ func TestFrontDoorProbesComeFromBothSpecs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		endpoint := trial.records["b.example.com"]
-		if !strings.HasPrefix(endpoint, "web-") || trial.records["x.example.org"] != endpoint {
-			t.Errorf("records at the start: %v", trial.records)
+		endpoint := trial.targets["b.example.com"]
+		if !strings.HasPrefix(endpoint, "web-") || trial.targets["x.example.org"] != endpoint {
+			t.Errorf("records at the start: %v", trial.targets)
 		}
 		for _, want := range []string{"http://b.example.com/oldx", "https://x.example.org/api/x", "https://" + endpoint + "/"} {
 			if !slices.ContainsFunc(trial.probes(), func(p sim.Request) bool { return p.String() == "GET "+want }) {

@@ -38,18 +38,24 @@ func (t *trial) checkHazards() error {
 func (t *trial) checkTraffic(report sim.Report) error {
 	var errs []error
 	for _, v := range report.Violations {
-		if len(errs) < mostViolationsShown && !slices.ContainsFunc(t.plan.Hazards, func(h interlock.Hazard) bool { return t.env.cloud.covers(h, v, t.records[v.Request.Host]) }) {
+		if len(errs) < mostViolationsShown && !t.covered(v) {
 			errs = append(errs, fmt.Errorf("traffic: %s", v))
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func (t *trial) checkRefusals() error {
+// checkRefusals passes over a compare-and-swap that is sent again after it took effect
+// and its reply was lost. That is how its sender finds out.
+func checkRefusals(writes []write) error {
 	var errs []error
-	for _, call := range t.env.cloud.writes()[t.writes:] {
-		if call.rejected {
+	unconfirmed := map[string]bool{}
+	for _, call := range writes {
+		if call.rejected && (!call.conflict || !unconfirmed[call.swap]) {
 			errs = append(errs, fmt.Errorf("refused write: %s", call))
+		}
+		if call.applied {
+			unconfirmed[call.swap] = call.lost
 		}
 	}
 	return errors.Join(errs...)
@@ -60,12 +66,17 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 	if len(t.plan.Held) > 0 {
 		return nil
 	}
-	got, want, sameStrangers := t.env.cloud.endState(t.want.cloud)
-	errs := []error{compareLines("end state", got, want)}
-	// Other owners' rules, which only this world may have, are part of its routing.
-	if sameStrangers {
-		t.env.cloud.pointAfter(result)
-		differences := t.env.World.Compare(t.want.World, t.probes())
+	errs, alike := []error{t.compareRecords()}, true
+	for i, c := range t.env.clouds {
+		got, want, sameStrangers := c.endState(t.want.clouds[i])
+		errs, alike = append(errs, compareLines("end state", got, want)), alike && sameStrangers
+	}
+	// Other owners' rules and records, which only this world may have, are part of its routing.
+	if alike {
+		t.env.pointAfter(result)
+		strange := t.strangeHosts()
+		probes := slices.DeleteFunc(t.probes(), func(p sim.Request) bool { return len(strange) > 0 && matchesAny(strange, p.Host) })
+		differences := t.env.World.Compare(t.want.World, probes)
 		for _, v := range differences[:min(len(differences), mostViolationsShown)] {
 			errs = append(errs, fmt.Errorf("end state: %s", v))
 		}
@@ -74,7 +85,7 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 }
 
 func (t *trial) checkStrangers() error {
-	before, after := maps.Clone(t.strangers), t.env.cloud.strangers()
+	before, after := maps.Clone(t.strangers), t.env.strangers()
 	for _, change := range t.plan.Changes {
 		if change.Action == interlock.Adopt {
 			delete(before, change.LiveID)
@@ -95,7 +106,7 @@ func (t *trial) checkStrangers() error {
 }
 
 func (t *trial) checkQuiet(ctx context.Context) error {
-	plan, err := t.stack.Plan(ctx, t.After)
+	plan, err := t.stack.Plan(ctx, t.env.specs(t.After)...)
 	if err != nil {
 		return fmt.Errorf("the next plan: %w", err)
 	}

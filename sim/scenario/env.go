@@ -1,12 +1,17 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"sync"
-	"time"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
@@ -14,34 +19,46 @@ import (
 )
 
 const (
-	recordTTL = time.Minute
-	tagPrefix = "interlock:"
-	stackTag  = tagPrefix + "stack"
-	nameTag   = tagPrefix + "name"
+	defaultRegion = "us-east-1"
+	tagPrefix     = "interlock:"
+	stackTag      = tagPrefix + "stack"
+	nameTag       = tagPrefix + "name"
 )
 
 var everyHazard = interlock.Allow(interlock.TrafficGap, interlock.Outage, interlock.AddressLoss, interlock.Exposure, interlock.Takeover, interlock.MassDelete)
 
-// Env is a simulated world with the cloud of the scenario's After, and the DNS
+// Env is a simulated world with the clouds and zones of a scenario, and the DNS
 // records that the stack's caller keeps in it.
 type Env struct {
 	World *sim.World
-	// AWS is nil in a scenario for Front Door, and Azure in any other.
+	// AWS is the default region, which also has Route 53. AWS or Azure is nil if no Spec or zone is in that cloud.
 	AWS   *awssim.Cloud
 	Azure *azuresim.Cloud
 
-	cloud    cloud
 	scenario *Scenario
-	mu       sync.Mutex
-	records  map[string]string // host to target
+	regions  map[string]*awssim.Cloud
+	services []service
+	clouds   []cloud
+	zones    []*zone
+	sites    []*site
+	caller   *caller
+	// onZoneWrite, if set, is called as each write to a zone returns.
+	onZoneWrite func([]dns.Change)
 }
 
 func newEnv(s *Scenario) (*Env, error) {
-	env := &Env{World: sim.NewWorld(), scenario: s, records: map[string]string{}}
-	if frontDoorSpec(s.After) != nil {
-		env.cloud = newAzure(env)
-	} else {
-		env.cloud = newAWS(env)
+	env := &Env{World: sim.NewWorld(), scenario: s, regions: map[string]*awssim.Cloud{}}
+	for _, declared := range s.Zones {
+		if err := env.addZone(declared); err != nil {
+			return nil, err
+		}
+	}
+	env.caller, env.sites = newCaller(env), findSites(s)
+	for _, name := range slices.Sorted(maps.Keys(specsOf[elb.Spec](s.Before, s.After))) {
+		env.clouds = append(env.clouds, newAWS(env, name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(specsOf[frontdoor.Spec](s.Before, s.After))) {
+		env.clouds = append(env.clouds, newAzure(env, name))
 	}
 	if s.Setup != nil {
 		if err := s.Setup(env); err != nil {
@@ -52,38 +69,95 @@ func newEnv(s *Scenario) (*Env, error) {
 	return env, nil
 }
 
-// Stack returns a new stack of that name, as another process would make it.
-func (e *Env) Stack(name string) (*interlock.Stack, error) {
-	p := e.cloud.provider()
-	if e.scenario.tamper != nil {
-		p = e.scenario.tamper(p)
+// useAWS returns a region, or the default one for "", and adds it to the world if it is new.
+func (e *Env) useAWS(region string) *awssim.Cloud {
+	options := e.scenario.AWS
+	home := cmp.Or(options.Region, defaultRegion)
+	for _, options.Region = range []string{home, cmp.Or(region, home)} {
+		if options.GroupLabelTag = nameTag; e.regions[options.Region] == nil {
+			e.regions[options.Region] = awssim.New(e.World, new(options))
+			e.services = append(e.services, awsService{e.regions[options.Region], options.Timing})
+		}
 	}
-	return interlock.New(interlock.Config{Name: name, Providers: []provider.Provider{p}})
+	e.AWS = e.regions[home]
+	return e.regions[options.Region]
 }
 
-// Apply brings the stack of that name to a Spec with every hazard allowed, and lets the world settle.
+func (e *Env) useAzure() *azuresim.Cloud {
+	if e.Azure == nil {
+		options := e.scenario.Azure
+		if options.GroupLabel == nil {
+			options.GroupLabel = func(name string) string { return strings.TrimSuffix(strings.ToLower(name), stackMark) }
+		}
+		e.Azure = azuresim.New(e.World, &options)
+		e.services = append(e.services, azureService{e.Azure})
+	}
+	return e.Azure
+}
+
+// Region returns a region of AWS, by its own name or by that of a provider in
+// [Scenario.Regions]. It is nil if the scenario does not use it.
+func (e *Env) Region(name string) *awssim.Cloud {
+	return e.regions[cmp.Or(e.scenario.Regions[name], name)]
+}
+
+// Stack returns a new stack of that name, as another process would make it. It has
+// all of the scenario's providers and zones.
+func (e *Env) Stack(name string) (*interlock.Stack, error) {
+	config := interlock.Config{Name: name}
+	for _, c := range e.clouds {
+		p := c.provider()
+		if e.scenario.tamper != nil {
+			p = e.scenario.tamper(p)
+		}
+		config.Providers = append(config.Providers, p)
+	}
+	for _, z := range e.zones {
+		config.Zones = append(config.Zones, e.Zone(z.Name))
+	}
+	return interlock.New(config)
+}
+
+// specs gives every provider a Spec, which is empty unless spec has one for it.
+func (e *Env) specs(spec provider.Spec) []provider.Spec {
+	specs, given := apart(spec), providerNames(spec)
+	for _, c := range e.clouds {
+		if !slices.Contains(given, c.name()) {
+			specs = append(specs, c.emptySpec())
+		}
+	}
+	return specs
+}
+
+// Apply brings the stack of that name to a Spec with every hazard allowed, creates the
+// records that its certificates wait for, and lets the world settle.
 func (e *Env) Apply(ctx context.Context, name string, spec provider.Spec) (*interlock.Result, error) {
 	stack, err := e.Stack(name)
 	if err != nil {
 		return nil, err
 	}
-	plan, err := stack.Plan(ctx, spec)
+	plan, err := stack.Plan(ctx, e.specs(spec)...)
 	if err != nil {
 		return nil, err
 	}
-	result, err := stack.Apply(ctx, plan, &interlock.ApplyOptions{Allow: everyHazard})
+	result, err := e.caller.apply(ctx, stack, plan, spec, interlock.ApplyOptions{Allow: everyHazard})
 	e.World.Settle()
 	return result, err
 }
 
-func (e *Env) point(host, target string) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if target == "" {
-		delete(e.records, host)
-		e.World.RemoveRecord(host)
-	} else if e.records[host] != target {
-		e.records[host] = target
-		e.World.SetCNAME(host, target, recordTTL)
+func (e *Env) pointAfter(result *interlock.Result) {
+	hosts := pointers{}
+	for _, c := range e.clouds {
+		c.pointAfter(result, hosts)
 	}
+	e.caller.point(hosts)
+}
+
+// strangers describes in full every object that is not the stack's, by ID.
+func (e *Env) strangers() map[string]string {
+	found := map[string]string{}
+	for _, c := range e.clouds {
+		maps.Copy(found, c.strangers())
+	}
+	return found
 }

@@ -4,15 +4,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/internal/hostname"
 )
 
 var fillWildcards = strings.NewReplacer("*", "x", "?", "x")
 
-func examplesOf(patterns []string) (examples []string) {
-	for _, pattern := range patterns {
-		examples = append(examples, fillWildcards.Replace(pattern))
+// sample is the host that probes use for a name or a pattern.
+func sample(host string) string { return hostname.Normal(fillWildcards.Replace(host)) }
+
+func lowered(texts []string) (lower []string) {
+	for _, text := range texts {
+		lower = append(lower, strings.ToLower(text))
 	}
-	return examples
+	return lower
 }
 
 // pathsFor returns the root, a path for each pattern, and one for each way in which

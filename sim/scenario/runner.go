@@ -2,12 +2,9 @@ package scenario
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock"
@@ -18,6 +15,15 @@ import (
 type runner struct {
 	Scenario
 	want *Env
+	// unstopped is set by run, which comes before any run that is stopped.
+	unstopped *measures
+}
+
+// measures is what stopped runs are held to.
+type measures struct {
+	took         time.Duration
+	waits        []interlock.StepResult // that took any time
+	certificates int
 }
 
 func newRunner(ctx context.Context, s Scenario) (*runner, error) {
@@ -31,25 +37,51 @@ func newRunner(ctx context.Context, s Scenario) (*runner, error) {
 	if err != nil {
 		return nil, fmt.Errorf("building the second world from After: %w", err)
 	}
-	r.want.cloud.pointAfter(result)
+	r.want.pointAfter(result)
 	return r, nil
 }
 
 // trial is one run of the change.
 type trial struct {
 	*runner
-	env   *Env
-	stack *interlock.Stack
-	plan  *interlock.Plan
+	env    *Env
+	stack  *interlock.Stack
+	plan   *interlock.Plan
+	oracle *sim.Oracle
+	watch  zoneWatch
 	// What there was when the run began.
-	strangers map[string]string
-	records   map[string]string
-	writes    int
-	oracle    *sim.Oracle
+	strangers    map[string]string
+	records      []record
+	targets      pointers
+	logged       []int // writes, for each service
+	certificates int
 }
 
 // begin builds the world as it is before the change, and plans the change.
 func (r *runner) begin(ctx context.Context) (*trial, error) {
+	env, err := r.build(ctx)
+	if err != nil {
+		return nil, err
+	}
+	t := &trial{runner: r, env: env, strangers: env.strangers(), records: env.records(), certificates: env.certificatesEver()}
+	for _, s := range env.services {
+		t.logged = append(t.logged, len(s.writes()))
+	}
+	t.watch.addresses, env.onZoneWrite = map[string]bool{}, t.checkZoneWrite
+	t.noteAddresses()
+	if t.stack, err = env.Stack(StackName); err != nil {
+		return nil, err
+	}
+	if t.plan, err = t.stack.Plan(ctx, env.specs(r.After)...); err != nil {
+		return nil, fmt.Errorf("planning After: %w", err)
+	}
+	probes := t.probes()
+	t.noteTargets(probes)
+	t.oracle = env.World.Watch(r.want.World, probes)
+	return t, nil
+}
+
+func (r *runner) build(ctx context.Context) (*Env, error) {
 	env, err := newEnv(&r.Scenario)
 	if err != nil {
 		return nil, err
@@ -60,29 +92,35 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 			return nil, fmt.Errorf("applying Before: %w", err)
 		}
 	}
-	env.cloud.beforeDrift(result)
+	hosts := pointers{}
+	for _, c := range env.clouds {
+		c.beforeDrift(result, hosts)
+	}
+	env.caller.point(hosts)
 	if r.Drift != nil {
 		if err := r.Drift(env); err != nil {
 			return nil, fmt.Errorf("running Drift: %w", err)
 		}
 	}
 	env.World.Settle()
-	env.cloud.afterDrift(r.want.cloud)
-	t := &trial{runner: r, env: env, strangers: env.cloud.strangers(), records: maps.Clone(env.records), writes: len(env.cloud.writes())}
-	if t.stack, err = env.Stack(StackName); err != nil {
-		return nil, err
+	hosts = env.caller.pointed()
+	for i, c := range env.clouds {
+		c.afterDrift(r.want.clouds[i], hosts)
 	}
-	if t.plan, err = t.stack.Plan(ctx, r.After); err != nil {
-		return nil, fmt.Errorf("planning After: %w", err)
-	}
-	t.oracle = env.World.Watch(r.want.World, t.probes())
-	return t, nil
+	env.caller.point(hosts)
+	env.World.Settle()
+	return env, nil
 }
 
 func (t *trial) probes() []sim.Request {
-	return slices.Concat(t.Probes, t.env.cloud.probes(t.want.cloud))
+	probes := slices.Clone(t.Probes)
+	for i, c := range t.env.clouds {
+		probes = append(probes, c.probes(t.want.clouds[i])...)
+	}
+	return probes
 }
 
+// run makes the change in one go.
 func (r *runner) run(ctx context.Context) (*Outcome, error) {
 	t, err := r.begin(ctx)
 	if err != nil {
@@ -91,89 +129,52 @@ func (r *runner) run(ctx context.Context) (*Outcome, error) {
 	if err := t.checkHazards(); err != nil {
 		return nil, t.explain(err)
 	}
-	return t.finish(ctx, t.plan)
-}
-
-// runStopped kills a run at its first write, another at its second, and so on until one gets through.
-func (r *runner) runStopped(ctx context.Context) (stops int, err error) {
-	for ; ; stops++ {
-		t, err := r.begin(ctx)
-		if err != nil {
-			return stops, err
-		}
-		killed, err := t.applyUntil(ctx, stops+1)
-		if err == nil && killed != "" {
-			err = t.resume(ctx)
-		}
-		if err != nil {
-			return stops, fmt.Errorf("stopped at write %d (%s): %w", stops+1, killed, err)
-		}
-		if killed == "" {
-			return stops, nil
-		}
-	}
-}
-
-// applyUntil lets the nth write take effect, and then neither its reply nor any other
-// call through. It returns that write, or "" if the run has fewer.
-func (t *trial) applyUntil(ctx context.Context, n int) (string, error) {
-	ctx, kill := context.WithCancel(ctx)
-	defer kill()
-	var writes atomic.Int64
-	var killed atomic.Value
-	restore := t.env.cloud.intercept(func(call fmt.Stringer, isWrite bool) fault {
-		switch {
-		case isWrite && writes.Add(1) == int64(n):
-			killed.Store(call.String())
-			kill()
-			return loseReply
-		case writes.Load() >= int64(n):
-			return cutConnection
-		}
-		return noFault
-	})
-	defer restore()
-	_, err := t.stack.Apply(ctx, t.plan, &interlock.ApplyOptions{Allow: t.Hazards, Grace: -1})
-	last, stopped := killed.Load().(string)
-	if stopped && errors.Is(err, interlock.ErrPending) {
-		err = nil
-	}
-	return last, err
-}
-
-// resume applies the saved plan once reads have caught up. It waits neither for
-// operations that still run, nor for the data plane.
-func (t *trial) resume(ctx context.Context) (err error) {
-	time.Sleep(t.env.cloud.readLag())
-	saved, err := json.Marshal(t.plan)
+	start := time.Now()
+	result, err := t.apply(ctx, interlock.ApplyOptions{})
 	if err != nil {
-		return err
+		return nil, t.explain(err)
 	}
-	var plan interlock.Plan
-	if err := json.Unmarshal(saved, &plan); err != nil {
-		return err
+	r.unstopped = &measures{took: time.Since(start), certificates: t.requested()}
+	for _, step := range result.Steps {
+		if step.Ended.After(step.Started) && slices.ContainsFunc(t.plan.Steps, func(s interlock.Step) bool { return s.ID == step.ID && s.Wait }) {
+			r.unstopped.waits = append(r.unstopped.waits, step)
+		}
 	}
-	if t.stack, err = t.env.Stack(StackName); err != nil {
-		return err
-	}
-	_, err = t.finish(ctx, &plan)
-	return err
+	return t.judge(ctx, result)
 }
 
-func (t *trial) finish(ctx context.Context, plan *interlock.Plan) (*Outcome, error) {
-	result, err := t.stack.Apply(ctx, plan, &interlock.ApplyOptions{Allow: t.Hazards})
+func (t *trial) apply(ctx context.Context, options interlock.ApplyOptions) (*interlock.Result, error) {
+	options.Allow = t.Hazards
+	result, err := t.env.caller.apply(ctx, t.stack, t.plan, t.After, options)
 	if err != nil {
-		return nil, t.explain(fmt.Errorf("applying After: %w", err))
+		err = fmt.Errorf("applying After: %w", err)
 	}
+	return result, err
+}
+
+// judge makes every check of a change that has converged.
+func (t *trial) judge(ctx context.Context, result *interlock.Result) (*Outcome, error) {
 	quiet := t.checkQuiet(ctx) // at once, as a pipeline would ask
 	t.env.World.Settle()
 	outcome := &Outcome{Env: t.env, Plan: t.plan, Result: result, Traffic: t.oracle.Stop()}
-	for _, call := range t.env.cloud.writes()[t.writes:] {
-		if call.applied {
+	for _, call := range t.writes() {
+		if call.applied && call.addTo != nil {
 			call.addTo(outcome)
 		}
 	}
-	return outcome, t.explain(errors.Join(t.checkTraffic(outcome.Traffic), t.checkRefusals(), t.checkStrangers(), t.checkEndState(result), quiet, t.checkQuiet(ctx)))
+	return outcome, t.explain(errors.Join(
+		t.checkTraffic(outcome.Traffic), checkRefusals(t.writes()), t.checkStrangers(), t.checkRecords(),
+		t.checkCertificates(), t.checkEndState(result), quiet, t.checkQuiet(ctx),
+	))
+}
+
+// writes lists those of all services since the trial began, in order.
+func (t *trial) writes() (all []write) {
+	for i, s := range t.env.services {
+		all = append(all, s.writes()[t.logged[i]:]...)
+	}
+	slices.SortStableFunc(all, func(a, b write) int { return a.at.Compare(b.at) })
+	return all
 }
 
 // explain adds the plan and the writes to a failed check.
@@ -182,7 +183,7 @@ func (t *trial) explain(err error) error {
 		return nil
 	}
 	writes := ""
-	for _, call := range t.env.cloud.writes()[t.writes:] {
+	for _, call := range t.writes() {
 		writes += "\n  " + call.String()
 	}
 	return fmt.Errorf("%w\n\n%s\nWrites%s", err, t.plan, writes)

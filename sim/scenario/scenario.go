@@ -1,26 +1,34 @@
 // Package scenario tests a change from one declaration to another on the
 // simulators. A test names the Specs before and after, and the hazards to expect.
-// Both Specs are of package elb, or both of package frontdoor.
+// A Spec is of package elb or frontdoor, or is several of them [Together].
 //
 // [Run] checks that
 //
 //   - the plan has exactly those hazards,
 //   - at every change of the data plane, every probe goes where it went before or
 //     where the new Specs send it, except for the requests that a hazard names,
-//   - the cloud refuses no write for its order or content, at once or in its operation,
-//   - the end state is that of a second world, built from the new Specs alone, so
-//     nothing is missing or orphaned (a held stack is meant to differ, and is passed over),
-//   - objects that the stack does not own are unchanged, and
+//   - no cloud or zone refuses a write for its order or content, at once or in its operation,
+//   - the end state is that of a second world, built from the new Specs alone, so no object,
+//     record or marker is missing or orphaned (a held stack is meant to differ, and is passed over),
+//   - no record points at a balancer or endpoint that the run has deleted, unless an
+//     AddressLoss names it, and no validation record of ACM's is changed or removed,
+//   - objects and records that the stack does not own are unchanged, and
 //   - the next plan is empty.
 //
 // It then does the same for each write in turn, with the run killed there and the
 // saved plan applied again by a new stack, while any operation that the killed run
-// started is still going. All of it runs in virtual time.
+// started is still going. Stopping must not cost an extra certificate. All of it runs
+// in virtual time.
+//
+// The stack points the hosts in [Scenario.Zones]. For any other, and for one that a Spec
+// declares external, the runner is the stack's caller: it points the host, and creates the
+// records that certificates wait for.
 package scenario
 
 import (
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/frontdoor"
@@ -35,27 +43,43 @@ const StackName = "shop"
 
 // Scenario is one change. Only After is required.
 type Scenario struct {
-	// Before is applied first, with every hazard allowed. Nil means an empty account.
+	// Before is applied first, with every hazard allowed. Nil means an empty account. The
+	// stack has each provider that either side names, with an empty Spec where one lacks it.
 	Before, After provider.Spec
 	// Hazards lists every hazard that the plan must have, with objects in their short
 	// form. An entry with no object stands for one or more of its kind.
 	Hazards []interlock.Allowance
 
-	// Probes adds to those that are made from the hosts, ports and paths of both Specs.
-	// A balancer named web in either is also reached as web.example.com. A Front Door
-	// is reached by its custom hosts, which point at their endpoints from the start, and
-	// by its endpoints' own.
-	Probes []sim.Request
-	// NoCutover leaves DNS as it is when a balancer is replaced. By default the
-	// provider has a cutover function that moves the probes' host names.
-	NoCutover bool
-	// NoStops runs the change only once, from end to end.
-	NoStops bool
+	// Zones are given to the stack.
+	Zones []Zone
+	// Regions has the region of an elb provider, by its name. The default is that of AWS.
+	Regions map[string]string
 
-	// AWS or Azure configures the simulator.
+	// Probes adds to those that are made from the hosts, ports and paths of both Specs.
+	// A balancer is reached by its Hosts, and through any Front Door that refers to it. One
+	// named web that has neither is reached as web.example.com (or web.elb.test, after its
+	// provider, if that is taken or in a zone). A Front Door is reached by its endpoints' own
+	// hosts and by its custom ones, which the runner points from the start.
+	Probes []sim.Request
+	// NoCutover leaves DNS as it is when a balancer is replaced. By default a provider
+	// has a cutover function if the runner points a host at one of its balancers.
+	NoCutover bool
+	// NoProofs creates no record for a domain that validates in the background.
+	NoProofs bool
+
+	// NoStops leaves out the runs that are killed at each write.
+	NoStops bool
+	// StopInWaits adds a run for each wait, which is cancelled halfway through it and
+	// finished by a new stack.
+	StopInWaits bool
+	// ShortRuns, if set, also makes the change in a series of runs that are each cancelled
+	// after that long. It fails if they take over three times as long as one run and one of theirs.
+	ShortRuns time.Duration
+
+	// AWS and Azure configure the simulators. All regions have the same options.
 	AWS   awssim.Options
 	Azure azuresim.Options
-	// FrontDoor configures that provider. Its Client is always the simulator's.
+	// FrontDoor configures that provider. Its Name is always the Spec's, and its Client the simulator's.
 	FrontDoor frontdoor.Options
 	// Setup prepares each world, the second one too, before anything is applied.
 	Setup func(*Env) error
@@ -73,7 +97,8 @@ type Outcome struct {
 	*Env
 	Plan   *interlock.Plan
 	Result *interlock.Result
-	// Writes or AzureWrites lists the writes that took effect, in order.
+	// Writes and AzureWrites list the writes that took effect, in order: those of all
+	// regions, and those for certificates and zones too.
 	Writes      []awssim.Call
 	AzureWrites []azuresim.Call
 	// Traffic includes the violations that hazards cover.
@@ -96,12 +121,15 @@ func Run(t *testing.T, s Scenario) {
 		if s.Check != nil {
 			s.Check(t, outcome)
 		}
-		if !s.NoStops && !t.Failed() {
-			stops, err := r.runStopped(t.Context())
+		for _, series := range r.series() {
+			if t.Failed() {
+				return
+			}
+			n, err := series.run(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}
-			t.Logf("stopped and resumed at %d writes", stops)
+			t.Logf(series.summary, n)
 		}
 	})
 }

@@ -124,8 +124,8 @@ func expectFailures(t *testing.T, cases map[string]failing) {
 				if err == nil {
 					_, err = r.run(t.Context())
 				}
-				if err == nil {
-					_, err = r.runStopped(t.Context())
+				for i := 0; err == nil && i < len(r.series()); i++ {
+					_, err = r.series()[i].run(t.Context())
 				}
 				if err == nil || !strings.Contains(err.Error(), c.want) {
 					t.Errorf("got %v, want a failure with %q", err, c.want)
@@ -175,7 +175,7 @@ func TestTheRunIsStoppedAtEveryWrite(t *testing.T) {
 
 func TestProbesReachWhereTwoPatternsMeet(t *testing.T) {
 	var paths []string
-	for _, probe := range findSites(shop(1, page("a", "/a/*", "")), shop(1, page("js", "*.js", "")))[0].probes() {
+	for _, probe := range findSites(&Scenario{Before: shop(1, page("a", "/a/*", "")), After: shop(1, page("js", "*.js", ""))})[0].probes() {
 		paths = append(paths, probe.Path)
 	}
 	for _, want := range []string{"/", "/a/x", "/x.js", "/a/x.js"} {

@@ -1,0 +1,65 @@
+package scenario
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
+)
+
+type awsService struct {
+	cloud  *awssim.Cloud
+	timing *awssim.Timing
+}
+
+func (s awsService) writes() (writes []write) {
+	for _, call := range s.cloud.Calls() {
+		if !call.Write {
+			continue
+		}
+		w := write{
+			Stringer: call, at: call.At, applied: call.Code == "", rejected: call.Refusal == awssim.Rejected, lost: call.Fault == awssim.LoseReply(),
+			addTo: func(o *Outcome) { o.Writes = append(o.Writes, call) },
+		}
+		if call.Action == "ChangeResourceRecordSets" {
+			w.swap, w.conflict = call.Params.Encode(), call.Code == "InvalidChangeBatch"
+		}
+		writes = append(writes, w)
+	}
+	return writes
+}
+
+func (s awsService) intercept(decide func(fmt.Stringer, bool) fault) func() {
+	faults := map[fault]awssim.Fault{loseReply: awssim.LoseReply(), cutConnection: awssim.CutConnection()}
+	s.cloud.Intercept(func(call awssim.Call) awssim.Fault { return faults[decide(call, call.Write)] })
+	return func() { s.cloud.Intercept(nil) }
+}
+
+func (s awsService) readLag() time.Duration { return cmp.Or(s.timing, awssim.DefaultTiming()).ReadLag }
+
+type azureService struct{ cloud *azuresim.Cloud }
+
+func (s azureService) writes() (writes []write) {
+	for _, call := range s.cloud.Calls() {
+		if call.Write {
+			writes = append(writes, write{
+				Stringer: call, at: call.At, applied: call.Code == "", rejected: call.Refusal == azuresim.Rejected, lost: call.Fault == azuresim.LoseReply(),
+				swap: call.Method + " " + strings.ToLower(call.Path), conflict: call.Status == http.StatusPreconditionFailed,
+				addTo: func(o *Outcome) { o.AzureWrites = append(o.AzureWrites, call) },
+			})
+		}
+	}
+	return writes
+}
+
+func (s azureService) intercept(decide func(fmt.Stringer, bool) fault) func() {
+	faults := map[fault]azuresim.Fault{loseReply: azuresim.LoseReply(), cutConnection: azuresim.CutConnection()}
+	s.cloud.Intercept(func(call azuresim.Call) azuresim.Fault { return faults[decide(call, call.Write)] })
+	return func() { s.cloud.Intercept(nil) }
+}
+
+func (azureService) readLag() time.Duration { return 0 }

@@ -1,0 +1,25 @@
+package scenario
+
+import (
+	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/dns/azuredns"
+	"github.com/interlock/interlock/sim/azuresim"
+)
+
+func azureZone(cloud *azuresim.Cloud, name string) (open func() dns.Zone, records func() []dns.Record) {
+	id := cloud.AddDNSZone(name)
+	open = func() dns.Zone {
+		return azuredns.NewZone(id, cloud.Credential(), &azuredns.Options{Client: cloud.ClientOptions()})
+	}
+	return open, func() (records []dns.Record) {
+		for _, r := range cloud.DNSRecords() {
+			if r.Zone == name {
+				records = append(records, dns.Record{
+					Name: r.Name, Type: dns.Type(r.Type), TTL: r.TTL, Values: r.Values,
+					Alias: dns.Alias{ResourceID: r.TargetResource}, Marker: r.Metadata[markerKey],
+				})
+			}
+		}
+		return records
+	}
+}
