@@ -94,6 +94,7 @@ func (s *Stack) recheck(ctx context.Context, plan *Plan, options *ApplyOptions) 
 
 func (d *draft) run(ctx context.Context, options *ApplyOptions) (*Result, error) {
 	outputs := d.liveOutputs()
+	d.caller.awaited, d.caller.onRecord = options.AwaitRecords, options.OnRecord
 	steps := make([]executor.Step, len(d.order.Steps))
 	for i := range steps {
 		steps[i] = d.executable(i, outputs)

@@ -12,7 +12,7 @@ import (
 // StalePlanError says that the cloud has changed since a plan was made, so that
 // reaching its Specs takes more than was approved. Nothing was written.
 type StalePlanError struct {
-	// Scopes describes each provider that now points somewhere else.
+	// Scopes describes each provider, and the zones, that now point somewhere else.
 	Scopes []string
 	// Changes and Hazards are what the plan does not cover.
 	Changes []Change
@@ -74,6 +74,9 @@ func (d *draft) checkApproved(approved *Plan) error {
 			}
 		}
 	}
+	if !slices.Equal(d.plan.Zones, approved.Zones) {
+		stale.Scopes = append(stale.Scopes, fmt.Sprintf("the stack has the DNS zones %q, and the plan was made with %q", d.plan.Zones, approved.Zones))
+	}
 	if len(stale.Scopes) > 0 {
 		return &stale
 	}
@@ -107,7 +110,9 @@ func (d *draft) within(c, approved Change) bool {
 	same := c.Action == approved.Action && c.LiveID == approved.LiveID
 	switch c.Action {
 	case Create:
-		return makes && diffsWithin(c.Diffs, approved.Diffs)
+		// A record that cannot change in one write is absent between the two.
+		halfway := o.binding.name == dnsName && (approved.Action == Update || approved.Action == Adopt)
+		return (makes || halfway) && diffsWithin(c.Diffs, approved.Diffs)
 	case Replace:
 		return (same || makes && o.displacesOnlySurplus() || o.rebuilds(approved)) && diffsWithin(c.Diffs, approved.Diffs)
 	case Update, Adopt:

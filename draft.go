@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/records"
 	"github.com/interlock/interlock/internal/telemetry"
 	"github.com/interlock/interlock/provider"
 )
@@ -17,9 +18,14 @@ type draft struct {
 	goal    request
 	bound   bindings
 	secrets secrets
-	// sources maps an output's text to the objects that have it.
+	// sources maps an output's text, in lower case, to the objects that have it.
 	sources    map[string][]ObjectID
 	referenced map[provider.Ref]bool
+
+	zones   *records.Zones
+	demand  records.Demand
+	records *records.Planner
+	caller  recordCaller
 
 	objects []*object
 	byID    map[ObjectID]*object
@@ -60,7 +66,7 @@ func (s *Stack) draw(ctx context.Context, goal request, specs []provider.Spec) (
 	if err := d.observe(ctx); err != nil {
 		return nil, err
 	}
-	for _, stage := range []func() error{d.match, d.describe, d.arrange, d.checkRefusals, d.summarise} {
+	for _, stage := range []func() error{d.match, d.describe, d.deriveRecords, d.keepLingers, d.arrange, d.checkRefusals, d.summarise} {
 		if err := stage(); err != nil {
 			return nil, err
 		}
@@ -72,28 +78,35 @@ func (s *Stack) draw(ctx context.Context, goal request, specs []provider.Spec) (
 func (d *draft) match() error {
 	var problems provider.Problems
 	for _, b := range d.bound {
-		declared := make([]graph.Declared, len(b.declarations))
-		for i := range b.declarations {
-			declared[i] = b.declarations[i].Declared
-		}
-		generations := make([]graph.Generation, len(b.snapshot.Live))
-		b.live = make(map[string]*provider.Live, len(generations))
-		for i := range b.snapshot.Live {
-			live := &b.snapshot.Live[i]
-			generations[i], b.live[live.ID] = live.Generation, live
-		}
-		var err error
-		if b.lineages, err = graph.Match(d.config.Name, declared, generations, b.snapshot.Taken); err != nil {
-			return b.explain("matching", err)
-		}
-		b.lineage = make(map[graph.Key]*graph.Lineage, len(b.lineages))
-		for _, l := range b.lineages {
-			b.lineage[l.Key] = l
+		if err := d.matchOne(b); err != nil {
+			return err
 		}
 		problems = append(problems, b.attribute(b.checkAdoptions())...)
 	}
 	d.indexOutputs()
+	d.indexReferences()
 	return problems.Err()
+}
+
+func (d *draft) matchOne(b *binding) (err error) {
+	declared := make([]graph.Declared, len(b.declarations))
+	for i := range b.declarations {
+		declared[i] = b.declarations[i].Declared
+	}
+	generations := make([]graph.Generation, len(b.snapshot.Live))
+	b.live = make(map[string]*provider.Live, len(generations))
+	for i := range b.snapshot.Live {
+		live := &b.snapshot.Live[i]
+		generations[i], b.live[live.ID] = live.Generation, live
+	}
+	if b.lineages, err = graph.Match(d.config.Name, declared, generations, b.snapshot.Taken); err != nil {
+		return b.explain("matching", err)
+	}
+	b.lineage = make(map[graph.Key]*graph.Lineage, len(b.lineages))
+	for _, l := range b.lineages {
+		b.lineage[l.Key] = l
+	}
+	return nil
 }
 
 // checkAdoptions refuses to adopt an object only to replace it: it is not ours to delete yet.
@@ -119,22 +132,33 @@ func (b *binding) pathOf(key graph.Key) string {
 
 func (d *draft) describe() error {
 	for _, b := range d.bound {
-		describe := b.snapshot.Objects
-		if d.goal.Mode == ModeRelease {
-			describe = b.describeRelease
-		}
-		description, err := describeSafely(describe, planning{d, b})
-		if err != nil {
-			return b.explain("planning", err)
-		}
-		maps.Copy(d.input.Limits, description.Limits)
-		for _, described := range description.Objects {
-			o := &object{Object: described, binding: b}
-			d.objects, d.byID[o.ID] = append(d.objects, o), o
-			d.input.Objects = append(d.input.Objects, o.facts())
+		if err := d.describeOne(b); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func (d *draft) describeOne(b *binding) error {
+	describe := b.snapshot.Objects
+	if d.goal.Mode == ModeRelease {
+		describe = b.describeRelease
+	}
+	description, err := describeSafely(describe, planning{d, b})
+	if err != nil {
+		return b.explain("planning", err)
+	}
+	maps.Copy(d.input.Limits, description.Limits)
+	d.noteDemand(b, description)
+	for _, described := range description.Objects {
+		d.add(b, described)
+	}
+	return nil
+}
+
+func (d *draft) add(b *binding, described provider.Object) {
+	o := &object{Object: described, binding: b}
+	d.objects, d.byID[o.ID] = append(d.objects, o), o
 }
 
 func (o *object) facts() graph.Object {
@@ -149,6 +173,9 @@ func (o *object) facts() graph.Object {
 }
 
 func (d *draft) arrange() (err error) {
+	for _, o := range d.objects {
+		d.input.Objects = append(d.input.Objects, o.facts())
+	}
 	if d.order, err = graph.Build(d.input); err != nil {
 		return err
 	}

@@ -8,10 +8,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/interlock/interlock/internal/records"
 	"github.com/interlock/interlock/provider"
 )
 
-// observe reads all providers at once. If any fails, there is no plan.
+// observe reads all providers and zones at once. If any fails, there is no plan.
 func (d *draft) observe(ctx context.Context) error {
 	var group sync.WaitGroup
 	errs := make([]error, len(d.bound))
@@ -26,9 +27,19 @@ func (d *draft) observe(ctx context.Context) error {
 			})
 		})
 	}
+	var zonesErr error
+	group.Go(func() {
+		contain(&zonesErr, func() (err error) {
+			d.zones, err = records.Observe(ctx, d.config.Name, d.config.Zones)
+			return err
+		})
+	})
 	group.Wait()
 	var problems provider.Problems
 	var others []error
+	if zonesErr != nil {
+		others = append(others, zonesErr)
+	}
 	for i, b := range d.bound {
 		err := b.explain("reading what exists", errs[i])
 		if found, ok := errors.AsType[provider.Problems](err); ok {

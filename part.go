@@ -37,7 +37,7 @@ func (d *draft) pick(path string, names []ObjectID) (picked map[ObjectID]bool, p
 	}
 	picked = map[ObjectID]bool{}
 	for _, o := range d.objects {
-		for _, name := range o.names() {
+		for _, name := range d.names(o) {
 			if _, named := used[name]; named {
 				used[name], picked[o.ID] = true, true
 			}
@@ -51,15 +51,23 @@ func (d *draft) pick(path string, names []ObjectID) (picked map[ObjectID]bool, p
 	return picked, problems
 }
 
-// names lists the IDs that cover an object: its own, and those of its owners.
-func (o *object) names() []ObjectID {
+// names lists the IDs that cover an object: its own, and those of its owners. A DNS record
+// belongs to what it leads to.
+func (d *draft) names(o *object) []ObjectID {
 	if o.Role == provider.Foreign {
 		return nil
 	}
 	b := o.binding
 	names := []ObjectID{o.ID, address(o.ID)}
-	for d := b.declared[o.Key]; d != nil && d.Owner != (graph.Key{}); d = b.declared[d.Owner] {
-		names = append(names, b.id(d.Owner, ""))
+	if b.name == dnsName {
+		for _, id := range d.records.Owners(o.Key) {
+			if owner := d.byID[id]; owner != nil {
+				names = append(names, d.names(owner)...)
+			}
+		}
+	}
+	for part := b.declared[o.Key]; part != nil && part.Owner != (graph.Key{}); part = b.declared[part.Owner] {
+		names = append(names, b.id(part.Owner, ""))
 	}
 	for live, depth := b.live[o.LiveID], 0; live != nil && b.live[live.Owner] != nil && depth < len(b.live); depth++ {
 		live = b.live[live.Owner]

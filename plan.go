@@ -25,6 +25,8 @@ type Plan struct {
 	Stack  string `json:"stack"`
 	Goal
 	Sources []Source `json:"sources"`
+	// Zones names the DNS zones that it was planned against.
+	Zones []string `json:"zones,omitempty"`
 	// Changes is what applying the plan approves.
 	Changes []Change `json:"changes,omitempty"`
 	// Steps come in an order in which they could run one by one.

@@ -2,6 +2,7 @@ package interlock
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -59,7 +60,7 @@ func (p planning) Resolve(value provider.Value) provider.Resolved {
 
 func (p planning) NeedsOf(text string) []graph.Need {
 	var needs []graph.Need
-	for _, id := range p.draft.sources[text] {
+	for _, id := range p.draft.sources[strings.ToLower(text)] {
 		needs = append(needs, graph.Need{Condition: provider.Usable(id)})
 	}
 	return needs
@@ -88,7 +89,8 @@ func (d *draft) target(ref provider.Ref) (id ObjectID, live *provider.Live) {
 func refID(ref provider.Ref) ObjectID { return objectID(ref.Provider, ref.Key(), "") }
 
 // indexOutputs finds objects by the text of their outputs. Text that a survivor
-// has is not going away, so it does not hold back a retiree that has it too.
+// has is not going away, so it does not hold back a retiree that has it too. Host
+// names come back from other services in another case.
 func (d *draft) indexOutputs() {
 	d.sources = map[string][]ObjectID{}
 	staying := map[string]ObjectID{}
@@ -96,12 +98,13 @@ func (d *draft) indexOutputs() {
 		for _, l := range b.lineages {
 			for _, r := range l.Retiring {
 				for _, text := range b.live[r.ID].Outputs {
+					text = strings.ToLower(text)
 					d.sources[text] = append(d.sources[text], b.id(l.Key, r.PhysicalName))
 				}
 			}
 			if l.Survivor != nil {
 				for _, text := range b.live[l.Survivor.ID].Outputs {
-					staying[text] = b.id(l.Key, "")
+					staying[strings.ToLower(text)] = b.id(l.Key, "")
 				}
 			}
 		}
@@ -116,6 +119,19 @@ func (p planning) Referenced(key graph.Key, output provider.Output) bool {
 	return p.draft.referenced[provider.Ref{Provider: p.binding.name, Kind: key.Kind, Name: key.Name, Output: output}]
 }
 
-func (p planning) HasZone(host string) bool                  { return false }
-func (p planning) Pointers(target string) []provider.Pointer { return nil }
-func (p planning) Resolves(host string) []graph.Need         { return nil }
+func (d *draft) indexReferences() {
+	d.referenced = map[provider.Ref]bool{}
+	for _, b := range d.bound {
+		for i := range b.declarations {
+			for _, value := range b.declarations[i].Values {
+				if ref, ok := value.Ref(); ok {
+					d.referenced[ref] = true
+				}
+			}
+		}
+	}
+}
+
+func (p planning) HasZone(host string) bool                  { return p.draft.zones.Hold(host) }
+func (p planning) Pointers(target string) []provider.Pointer { return p.draft.zones.Pointers(target) }
+func (p planning) Resolves(host string) []graph.Need         { return p.draft.zones.Resolves(host) }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/executor"
 	"github.com/interlock/interlock/provider"
 )
@@ -39,17 +38,6 @@ type Result struct {
 	Outputs map[ObjectID]provider.Outputs
 	// Records lists the DNS records that are the caller's to create, sorted by name.
 	Records []NeededRecord
-}
-
-// NeededRecord is a DNS record that the stack does not write, because it lacks the zone or
-// the host is external.
-type NeededRecord struct {
-	dns.Record
-	// For is the object that calls for it.
-	For ObjectID
-	// Proof marks a record that a certificate is waiting for. Any other sends clients to
-	// the object, and is listed on every run, since the stack cannot see whether it exists.
-	Proof bool
 }
 
 // Output returns the text of a value, such as elb.DNSName("web"). For a replaced
@@ -92,7 +80,7 @@ func (d *draft) result(ctx context.Context, steps []StepResult, outputs *outputS
 		}
 	}
 	status, err := judge(ctx, steps)
-	return &Result{Status: status, Steps: steps, Outputs: outputs.byObject}, err
+	return &Result{Status: status, Steps: steps, Outputs: outputs.byObject, Records: d.neededRecords(outputs)}, err
 }
 
 // judge sums the steps up.

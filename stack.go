@@ -70,6 +70,8 @@ func New(config Config) (*Stack, error) {
 			continue
 		case !validName.MatchString(p.Name()):
 			problems.Add(path, fmt.Sprintf("%q is not a valid provider name", p.Name()), nameFix)
+		case p.Name() == dnsName:
+			problems.Add(path, fmt.Sprintf("%q names the stack's DNS records", dnsName), "give the provider another name in its options")
 		case seen[p.Name()]:
 			problems.Add(path, fmt.Sprintf("two providers are named %q", p.Name()), "give each its own name in its options")
 		}
@@ -78,6 +80,7 @@ func New(config Config) (*Stack, error) {
 		}
 		seen[p.Name()] = true
 	}
+	problems = append(problems, checkZones(config.Zones)...)
 	if config.MassDeletePercent < 0 || config.MassDeletePercent > 100 {
 		problems.Add("Config.MassDeletePercent", fmt.Sprintf("%d is out of range", config.MassDeletePercent), "use 1 to 100, or 0 for the default")
 	}
@@ -87,7 +90,7 @@ func New(config Config) (*Stack, error) {
 	if config.MassDeletePercent == 0 {
 		config.MassDeletePercent = defaultMassDeletePercent
 	}
-	config.Providers = slices.Clone(config.Providers)
+	config.Providers, config.Zones = slices.Clone(config.Providers), slices.Clone(config.Zones)
 	return &Stack{config: config, applying: make(chan struct{}, 1)}, nil
 }
 

@@ -13,8 +13,8 @@ import (
 func (d *draft) summarise() error {
 	goal := d.goal.Goal
 	goal.Part = Part{slices.Clone(goal.Part.Only), slices.Clone(goal.Part.Except), slices.Clone(goal.Part.SkipWaits)}
-	d.plan = &Plan{Format: planFormat, Stack: d.config.Name, Goal: goal}
-	for _, b := range d.bound {
+	d.plan = &Plan{Format: planFormat, Stack: d.config.Name, Goal: goal, Zones: d.zones.Scopes()}
+	for _, b := range d.bound[:len(d.config.Providers)] {
 		d.plan.Sources = append(d.plan.Sources, Source{Provider: b.name, Scope: b.snapshot.Scope, Spec: b.encoded})
 	}
 	for _, o := range d.objects {

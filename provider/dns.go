@@ -54,6 +54,9 @@ type Address struct {
 	Lead time.Duration
 	// Deferred leaves the record as it is, or absent, for this run.
 	Deferred bool
+	// Leaves is for a host that is no longer declared. Its record goes in any case, but with
+	// this only once Ready holds. No other field counts.
+	Leaves bool
 }
 
 // Proof asks for a record by which a service checks that the caller controls a host.
@@ -97,7 +100,6 @@ type Pointer struct {
 	// Ours says that the stack moves or removes the record when the Specs say so.
 	Ours bool
 	// Settled holds once the record is as declared, or gone, and its old answer has left the
-	// caches. A step that stops serving the host at the target should need it. It is empty
-	// unless the record is ours.
+	// caches. A step that stops serving the host at the target should need it.
 	Settled []graph.Need
 }

@@ -1,0 +1,301 @@
+package records
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/hostname"
+	"github.com/interlock/interlock/provider"
+)
+
+// route builds the path of a host's record, a step at a time.
+type route struct {
+	*Planner
+	*slot
+	id    graph.ID
+	steps []provider.Step
+	// at is where clients go after the steps so far, and own says that this is by the
+	// host's own record and not a wildcard's.
+	at  []dns.Record
+	own bool
+	// resolving says that others can connect to the host.
+	resolving bool
+	// from has the digests of the stack's targets that caches may hold besides.
+	from []string
+	// wanted is what the record needs once it has the declared target.
+	wanted []graph.Need
+}
+
+func (p *Planner) newRoute(id graph.ID, s *slot) *route {
+	r := &route{Planner: p, slot: s, id: id, at: s.mine(), own: len(s.mine()) > 0, from: s.timers.from}
+	if !r.own {
+		for _, wild := range s.in.wildcardOver(s.name) {
+			wild.Name, wild.Marker = s.name, ""
+			r.at = append(r.at, wild)
+		}
+	}
+	r.resolving = len(r.at) > 0
+	return r
+}
+
+// facts keeps each leaving target that clients can still reach. A target that stays is not
+// needed: it may be changing, and waits for the hosts that it loses by [Zones.Pointers].
+func (r *route) facts() graph.Facts {
+	facts := needs(r.wanted)
+	reached := slices.Clone(r.from)
+	for _, record := range r.at {
+		reached = append(reached, digest(targetOf(record)))
+	}
+	for _, text := range asSet(reached) {
+		for _, target := range r.targets[text] {
+			if target.Leaving {
+				facts.Needs = append(facts.Needs, graph.Need{Condition: provider.Usable(target.ID)})
+			}
+		}
+	}
+	if r.resolving {
+		facts.Gives = append(facts.Gives, resolves(r.name))
+	}
+	if r.own {
+		facts.Gives = append(facts.Gives, hasOwnRecord(r.name))
+	}
+	return facts
+}
+
+func hasOwnRecord(host string) graph.Condition {
+	return graph.Condition(host + " does not depend on a wildcard record")
+}
+
+func (r *route) add(name string, step provider.Step) *provider.Step {
+	step.Name, step.Facts = name, step.With(r.facts())
+	r.steps = append(r.steps, step)
+	return &r.steps[len(r.steps)-1]
+}
+
+func (r *route) hazard(kind graph.HazardKind, reason string) []graph.Hazard {
+	return []graph.Hazard{{Kind: kind, Objects: []graph.ID{r.id}, Hosts: []string{r.name}, Reason: reason}}
+}
+
+func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
+	r, a := p.newRoute(o.ID, s), p.addresses[s]
+	o.Live = r.facts()
+	done := gives(settled(s.name), resolves(s.name))
+	var fallback []provider.Step
+	switch {
+	case p.holding(s.name) != s.in:
+		o.Live.Gives, done, r.resolving = nil, graph.Facts{}, false
+		r.delete()
+	case a == nil:
+		r.retire(p.leaving[s.name])
+		if !r.resolving {
+			done = gives(settled(s.name))
+		}
+		if p.leaving[s.name] != nil {
+			hasty := p.newRoute(o.ID, s)
+			hasty.retire(nil)
+			fallback = hasty.steps
+			fallback[0].Hazards = append(fallback[0].Hazards, r.hazard(graph.Outage, "it must go before the host that replaces it can be made")...)
+		}
+	case a.External:
+		r.awaitClients()
+		r.at = nil
+		r.add("release", provider.Step{Diffs: []provider.Diff{{Field: "Owner", From: s.stack}}, Run: s.release})
+	case a.Deferred:
+		r.pin(a)
+		r.awaitClients()
+		if r.movesTo(a) {
+			done = gives(resolves(s.name))
+		}
+	default:
+		r.pin(a)
+		r.point(a)
+		if hasty := p.newRoute(o.ID, s); hasty.own && len(o.Live.Needs) > 0 && hasty.movesTo(a) {
+			fallback = hasty.withdrawFirst(a)
+		}
+	}
+	paths := [][]provider.Step{r.steps}
+	if fallback != nil {
+		paths = append(paths, fallback)
+	}
+	if len(r.steps) == 0 {
+		o.Live = o.Live.With(done)
+		return o
+	}
+	for _, path := range paths {
+		last := &path[len(path)-1]
+		last.Facts = last.With(done)
+	}
+	o.Paths = paths
+	return o
+}
+
+// pins reports whether a host that a wildcard answers for first gets that answer as its own
+// record: a proof under it would hide it from the wildcard, and a lead needs a marker.
+func (p *Planner) pins(s *slot, a *provider.Address) bool {
+	wild := s.in.wildcardOver(s.name)
+	return len(wild) > 0 && wild[0].Variant == "" && (p.proved[s.name] || a.Lead > 0 && !a.Deferred)
+}
+
+func (r *route) pin(a *provider.Address) {
+	if !r.pins(r.slot, a) {
+		return
+	}
+	r.own, r.pinned[r.name] = true, true
+	copied := r.at
+	r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, true), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
+}
+
+func (r *route) planned(a *provider.Address) (record dns.Record, known bool) {
+	return r.recordFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), r.Resolve(r.targetValue(a)).Known
+}
+
+// movesTo reports whether clients go somewhere else than the address says.
+func (r *route) movesTo(a *provider.Address) bool {
+	target, id := r.Resolve(a.Target), r.Resolve(a.ResourceID)
+	return slices.ContainsFunc(r.at, func(record dns.Record) bool {
+		to := targetOf(record)
+		return !target.Known || to == "" || to != plain(target.Text) && to != plain(id.Text)
+	})
+}
+
+// point adds the steps that take clients to the address's target.
+func (r *route) point(a *provider.Address) {
+	record, known := r.planned(a)
+	var was []dns.Record
+	if r.own {
+		was = r.at
+	}
+	diffs := diffsBetween(was, []dns.Record{record}, known)
+	if len(diffs) == 0 && !r.adopting {
+		r.awaitClients()
+		return
+	}
+	if r.adopting {
+		diffs = append(diffs, provider.Diff{Field: "Owner", To: r.slot.stack, Kind: provider.Bookkeeping})
+	}
+	moves, left := r.movesTo(a), r.at
+	if moves || len(left) == 0 {
+		r.wanted = slices.Concat(r.Resolve(a.Target).Needs, a.Ready)
+	}
+	if moves && a.Lead > 0 {
+		r.lead(a)
+	}
+	var formers []string
+	for _, old := range left {
+		if text := digest(targetOf(old)); moves && len(r.targets[text]) > 0 {
+			formers = append(formers, text)
+		}
+	}
+	step := provider.Step{Diffs: diffs, Run: r.write(a, formers, longestTTL(left))}
+	changesType := slices.ContainsFunc(was, func(old dns.Record) bool { return (old.Type == dns.CNAME) != (record.Type == dns.CNAME) })
+	if changesType && !r.in.traits.Atomic {
+		step.Hazards = r.hazard(graph.TrafficGap, "its zone cannot change a record's type in one write, so for a moment the host does not resolve")
+	}
+	verb := "update"
+	if !r.own {
+		verb = "create"
+	}
+	r.at, r.own, r.from = nil, true, asSet(slices.Concat(r.from, formers))
+	if known {
+		r.at = []dns.Record{record}
+	}
+	r.add(verb, step)
+	switch {
+	case len(formers) > 0:
+		r.followMove(timers{})
+	case len(r.from) > 0:
+		r.awaitClients()
+	case moves || len(left) == 0:
+		r.awaitSpread()
+	}
+}
+
+// write points the record. The marker learns in the same write what caches may still hold.
+func (r *route) write(a *provider.Address, formers []string, oldTTL time.Duration) provider.Run {
+	s := r.slot
+	return func(ctx context.Context, env provider.Env) error {
+		var unknown error
+		record := s.recordFor(a, func(v provider.Value) string {
+			text, err := env.Value(v)
+			unknown = errors.Join(unknown, err)
+			return text
+		})
+		if unknown != nil {
+			return unknown
+		}
+		t := &s.timers
+		t.leadFor, t.leadEnd = "", time.Time{}
+		if len(formers) > 0 {
+			t.from = slices.DeleteFunc(asSet(slices.Concat(t.from, formers)), func(text string) bool { return text == digest(targetOf(record)) })
+			t.ttl, t.cached, t.receipt, t.until = max(t.ttl, oldTTL), later(t.cached, t.until), "", time.Time{}
+		} else if longestTTL([]dns.Record{record}) < oldTTL {
+			// Lowering a TTL does not shorten the life of the answers that are out.
+			t.cached = later(t.cached, time.Now().Add(s.in.traits.Spread+oldTTL))
+		}
+		return s.put(ctx, []dns.Record{record})
+	}
+}
+
+// withdrawFirst is for a target that must go before its successor can be made.
+func (r *route) withdrawFirst(a *provider.Address) []provider.Step {
+	step := provider.Step{Diffs: diffsBetween(r.at, nil, true), Run: func(ctx context.Context, env provider.Env) error {
+		r.timers = timers{}
+		return r.remove(ctx, env)
+	}}
+	step.Hazards = r.hazard(graph.Outage, "its target is deleted before the next can be made, and the record must not dangle meanwhile")
+	r.at, r.own, r.from = nil, false, nil
+	r.add("withdraw", step)
+	r.point(a)
+	return r.steps
+}
+
+// retire removes a record. If a declared wildcard takes the host over, its clients are first moved there.
+func (r *route) retire(leaves *provider.Address) {
+	var first graph.Facts
+	var hazards []graph.Hazard
+	heir := r.heirOf(r.slot)
+	if r.resolving = r.resolving && heir != nil; r.resolving {
+		if r.movesTo(heir) {
+			r.point(heir)
+		} else {
+			r.awaitClients()
+		}
+		first = needs([]graph.Need{{Condition: settled(heir.Host)}})
+		for _, name := range r.in.under(r.name) {
+			if proof := r.slots[slotKey{r.zone, name, proofKind}]; proof != nil && proof.marked() && r.proofs[proof] == nil {
+				first.Needs = append(first.Needs, graph.Need{Condition: removed(proof)})
+			} else {
+				hazards = r.hazard(graph.Outage, fmt.Sprintf("it would fall to %s, but a wildcard does not answer for a name with a record under it, as %s is", heir.Host, name))
+			}
+		}
+	}
+	if leaves != nil {
+		first = first.With(needs(leaves.Ready))
+	}
+	step := r.delete()
+	step.Facts, step.Hazards = step.With(first), hazards
+}
+
+// heirOf returns the declared wildcard next above a host, if the stack points it.
+func (p *Planner) heirOf(s *slot) *provider.Address {
+	a := p.addresses[p.slots[slotKey{s.zone, "*." + hostname.Parent(s.name), addressKind}]]
+	if a == nil || a.External || a.Deferred || len(s.mine()) == 0 {
+		return nil
+	}
+	return a
+}
+
+// delete keeps the target until the name servers have dropped the record. It returns the write.
+func (r *route) delete() *provider.Step {
+	at := len(r.steps)
+	r.own = false
+	r.add("delete", provider.Step{Run: r.remove})
+	r.at, r.from, r.wanted = nil, nil, nil
+	r.add("await-removal", r.spreadStep())
+	return &r.steps[at]
+}
