@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/internal/hostname"
 )
 
 // errServiceOwned is for a secret that is not a customer's certificate. Azure refuses writes
@@ -18,18 +20,18 @@ func (d Domain) name() string {
 	if d.Name != "" {
 		return d.Name
 	}
-	return hostToName.Replace(strings.ToLower(d.Host))
+	return hostToName.Replace(hostname.Normal(d.Host))
 }
 
 // resolveDomains turns names and hosts into the lower-case names of the domains that stay.
 func (p *Profile) resolveDomains(listed []string, all bool) []string {
 	wanted := map[string]bool{}
 	for _, text := range listed {
-		wanted[strings.ToLower(text)] = true
+		wanted[hostname.Normal(text)] = true
 	}
 	var names []string
 	for _, d := range p.Domains {
-		if name := strings.ToLower(d.name()); d.Adoption != AdoptAndDelete && (all || wanted[name] || wanted[strings.ToLower(d.Host)]) {
+		if name := strings.ToLower(d.name()); d.Adoption != AdoptAndDelete && (all || wanted[name] || wanted[hostname.Normal(d.Host)]) {
 			names = append(names, name)
 		}
 	}
@@ -37,7 +39,7 @@ func (p *Profile) resolveDomains(listed []string, all bool) []string {
 }
 
 func (d Domain) normal() Domain {
-	return Domain{Host: strings.ToLower(d.Host), Secret: strings.ToLower(d.Secret), AllowTLS10: d.AllowTLS10, DNSZoneID: strings.ToLower(d.DNSZoneID)}
+	return Domain{Host: hostname.Normal(d.Host), Secret: strings.ToLower(d.Secret), AllowTLS10: d.AllowTLS10, DNSZoneID: strings.ToLower(d.DNSZoneID)}
 }
 
 func (d Domain) wire(l links) armcdn.AFDDomain {

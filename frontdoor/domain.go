@@ -20,15 +20,30 @@ func (s Secret) fixed() []graph.Field {
 	return []graph.Field{{Name: "KeyVaultSecretID", Value: s.KeyVaultSecretID}, {Name: "Version", Value: s.Version}}
 }
 
-func (spec *Domain) describe(p *planner, n *node) {
-	changeOf(p, n, domainCodec, func() Domain { return spec.normal() }).describe(p, func(d Domain) graph.Facts {
+func (*Domain) describe(p *planner, n *node) {
+	facts := func(d Domain) graph.Facts {
 		// A host belongs to one domain of one profile.
 		return holds("the host "+d.Host+" in provider "+p.options.Name, n.ID).With(needsOf((*node).exists, n.site.findAll(secretKind, d.Secret)...))
-	})
+	}
+	if v := n.site.validations[n]; v != nil {
+		v.describe(p, facts)
+		p.describeValidation(v)
+		p.askForAddress(v)
+		return
+	}
+	changeOf(p, n, domainCodec, nil).describe(p, facts)
+	if step := n.step(); step != nil {
+		step.Facts = step.With(p.clientsGone(n.site, n))
+	}
 }
 
 func (spec *Secret) describe(p *planner, n *node) {
 	changeOf(p, n, secretCodec, func() Secret { return spec.normal() }).describe(p, func(Secret) graph.Facts { return graph.Facts{} })
+	for _, domain := range n.site.all(domainKind) {
+		if v := n.site.validations[domain]; n.retiring() && v != nil && v.due && slices.Contains(n.site.secretsServing(domain), n) {
+			n.step().Facts = n.step().With(needsOf((*node).approved, domain))
+		}
+	}
 }
 
 // host is what clients ask a domain or an endpoint for. It is empty for an endpoint that does not exist yet.

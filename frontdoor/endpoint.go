@@ -25,6 +25,7 @@ func (spec *Endpoint) describe(p *planner, n *node) {
 	}
 	c.describe(p, func(Endpoint) graph.Facts { return graph.Facts{} })
 	if n.retiring() {
+		n.step().Hazards = append(n.step().Hazards, p.dangling(n)...)
 		p.guardContents(n)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
@@ -26,6 +27,9 @@ type lab struct {
 	// tamper changes each step before it is ordered.
 	tamper      func(*provider.Object, *provider.Step)
 	parallelism int
+	// zones is the stack's. Without any, the lab publishes each token as a caller would, unless it is idle.
+	zones []dns.Zone
+	idle  bool
 }
 
 func newLab(t *testing.T, options *azuresim.Options) *lab {
@@ -85,7 +89,7 @@ func (l *lab) stack(others ...provider.Provider) *interlock.Stack {
 	if l.tamper != nil {
 		p = tampered{p, l.tamper}
 	}
-	stack, err := interlock.New(interlock.Config{Name: l.name, Providers: append(others, p)})
+	stack, err := interlock.New(interlock.Config{Name: l.name, Providers: append(others, p), Zones: l.zones})
 	l.must(err)
 	return stack
 }
@@ -99,7 +103,26 @@ func (l *lab) plan(spec frontdoor.Spec) *interlock.Plan {
 
 func (l *lab) try(plan *interlock.Plan, allow ...interlock.HazardKind) (*interlock.Result, error) {
 	defer l.world.Settle()
-	return l.stack().Apply(l.ctx, plan, &interlock.ApplyOptions{Allow: interlock.Allow(allow...), Parallelism: l.parallelism})
+	return l.stack().Apply(l.ctx, plan, l.applyOptions(allow...))
+}
+
+func (l *lab) applyOptions(allow ...interlock.HazardKind) *interlock.ApplyOptions {
+	options := &interlock.ApplyOptions{Allow: interlock.Allow(allow...), Parallelism: l.parallelism}
+	if !l.idle {
+		options.AwaitRecords, options.OnRecord = true, l.publish
+	}
+	return options
+}
+
+// publish adds a record to DNS outside the stack's zones.
+func (l *lab) publish(needed interlock.NeededRecord) {
+	record := sim.Record{Type: sim.RecordType(needed.Type), Values: needed.Values, TTL: needed.TTL}
+	for _, other := range l.world.Records(needed.Name) {
+		if other.Type == sim.TXT {
+			record.Values = slices.Concat(record.Values, other.Values)
+		}
+	}
+	l.world.SetRecords(needed.Name, record)
 }
 
 // carryOut applies a plan that has just been made.

@@ -47,6 +47,13 @@ type site struct {
 	sets     map[*node]*ruleSet
 	cover    coverage
 	busy     []*resource
+
+	validations map[*node]*validation
+	pointed     map[string]pointer // by host
+	// successors has the domains that replace a dropped host. With pointsFirst it
+	// stays until they have their DNS records, and else until they are approved.
+	successors  map[*node][]*node
+	pointsFirst bool
 }
 
 func (s *site) index() {

@@ -36,7 +36,11 @@ type envelope struct {
 	ID, Name   string
 	Tags       tagging.Set
 	SKU        struct{ Name string }
-	Properties struct{ ProvisioningState, HostName, FrontDoorID string }
+	Properties struct {
+		ProvisioningState, HostName, FrontDoorID string
+		DomainValidationState                    validationState
+		ValidationProperties                     struct{ ValidationToken string }
+	}
 }
 
 func newResource(kind graph.Kind, document json.RawMessage) (*resource, error) {

@@ -5,17 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
 
-const (
-	mostOriginsInGroup = 50
-	// edgePropagation is how long the edge may go on using an origin's old host.
-	edgePropagation = 20 * time.Minute
-)
+const mostOriginsInGroup = 50
 
 var (
 	groupCodec  = codec[OriginGroup]{readOriginGroup, func(g OriginGroup, l links) json.Marshaler { return g.wire(l) }}
@@ -70,12 +65,13 @@ func (spec *Origin) describe(p *planner, n *node) {
 		n.Live.Gives = slices.DeleteFunc(n.Live.Gives, func(c graph.Condition) bool { return c == n.parent.hasOrigin() })
 	}
 	if c.was != nil {
-		for _, need := range slices.Concat(p.NeedsOf(c.was.Host.String()), p.NeedsOf(c.was.HostHeader.String())) {
-			n.Live.Needs = append(n.Live.Needs, graph.Need{Condition: need.Condition, Linger: edgePropagation})
+		// The edge goes on using the old host for a while.
+		for _, need := range slices.Concat(p.NeedsOf(c.was.Host.String()), p.NeedsOf(c.was.HostHeader.String()), p.Resolves(c.was.Host.String())) {
+			n.Live.Needs = append(n.Live.Needs, graph.Need{Condition: need.Condition, Linger: p.options.Propagation})
 		}
 	}
 	if step := n.step(); step != nil && n.wanted() {
-		step.Needs = slices.Concat(step.Needs, host.Needs, header.Needs)
+		step.Needs = slices.Concat(step.Needs, host.Needs, header.Needs, p.Resolves(host.Text))
 		for i, diff := range step.Diffs {
 			if diff.Field == "Host" && !host.Known {
 				step.Diffs[i].To, step.Diffs[i].Kind = host.Text, provider.Unknown

@@ -11,6 +11,7 @@ const (
 	idOutput          provider.Output = "id"
 	hostOutput        provider.Output = "hostName"
 	frontDoorIDOutput provider.Output = "frontDoorId"
+	stateOutput       provider.Output = "validationState"
 )
 
 // keyOf names an object by its parents' names and its own.
@@ -37,12 +38,20 @@ func FrontDoorID(profile string) provider.Value {
 	return output(keyOf(profileKind, profile), frontDoorIDOutput)
 }
 
+// DomainState is for Result.Output, and gives a domain's validation state as Azure spells it:
+// "Approved", "Pending", "Rejected" and so on. Name the domain by its Name, or by its host if it has none.
+func DomainState(profile, domain string) provider.Value {
+	return output(keyOf(domainKind, profile, Domain{Host: domain}.name()), stateOutput)
+}
+
 func (r *resource) outputs() provider.Outputs {
 	switch r.kind {
 	case profileKind:
 		return provider.Outputs{idOutput: string(r.id), frontDoorIDOutput: r.Properties.FrontDoorID}
 	case endpointKind:
-		return provider.Outputs{hostOutput: r.Properties.HostName}
+		return provider.Outputs{hostOutput: r.Properties.HostName, idOutput: string(r.id)}
+	case domainKind:
+		return provider.Outputs{stateOutput: string(r.Properties.DomainValidationState)}
 	}
 	return nil
 }

@@ -22,6 +22,8 @@ type planner struct {
 	taken     map[string]bool    // the IDs of all live objects
 	made      map[string][]*node // by ID
 	limits    map[graph.Quota]int
+	addresses []provider.Address
+	proofs    []provider.Proof
 	problems  provider.Problems
 }
 
@@ -61,7 +63,7 @@ func (p *planner) describe() (*provider.Description, error) {
 		settings.describe(p, n)
 		objects = append(objects, p.finish(n))
 	}
-	return &provider.Description{Objects: objects, Limits: p.limits}, p.problems.Err()
+	return &provider.Description{Objects: objects, Limits: p.limits, Addresses: p.addresses, Proofs: p.proofs}, p.problems.Err()
 }
 
 // addLive makes a node of each live object, and returns those that the Spec means.
@@ -156,6 +158,10 @@ func (p *planner) prepare(s *site) {
 	p.convertOrigins(s)
 	p.planRouting(s)
 	p.planPolicies(s)
+	p.readValidations(s)
+	p.readPointers(s)
+	p.planSuccession(s)
+	s.orderAroundWildcards()
 }
 
 func (p *planner) unreadable(n *node, err error) {

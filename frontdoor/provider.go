@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azarm "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -27,6 +28,12 @@ type Options struct {
 	// Serial makes one write at a time in each profile. Without it, that begins when Azure
 	// first refuses a write for being concurrent.
 	Serial bool
+	// ValidationDeadline bounds the wait for each managed certificate. The default is 90 minutes.
+	ValidationDeadline time.Duration
+	// Propagation is how long a change takes to reach the edge after Azure has accepted it. An
+	// origin's old host is kept for that long, and a host that has clients elsewhere is
+	// pointed at Front Door only after it. The default is 20 minutes.
+	Propagation time.Duration
 	// Client sets the cloud and the transport. Its retry settings are ignored.
 	Client *azarm.ClientOptions
 }
@@ -51,12 +58,17 @@ type Provider struct {
 func NewProvider(subscription, resourceGroup string, credential azcore.TokenCredential, options *Options) *Provider {
 	p := &Provider{subscription: subscription, resourceGroup: resourceGroup, options: orZero(options)}
 	p.options.Name = cmp.Or(p.options.Name, DefaultName)
+	p.options.ValidationDeadline = cmp.Or(p.options.ValidationDeadline, 90*time.Minute)
+	p.options.Propagation = cmp.Or(p.options.Propagation, 20*time.Minute)
 	p.options.ResourceGroups, p.options.SharedProfiles = slices.Clone(p.options.ResourceGroups), slices.Clone(p.options.SharedProfiles)
 	if subscription == "" || resourceGroup == "" || credential == nil {
 		p.problems.Add("NewProvider", "the subscription, the resource group or the credential is missing", "pass all three")
 		return p
 	}
 	p.problems = p.checkScope()
+	if min(p.options.ValidationDeadline, p.options.Propagation) < 0 {
+		p.problems.Add("frontdoor.Options", "a duration is negative", "use a positive one, or 0 for the default")
+	}
 	var err error
 	if p.client, err = arm.NewClient(credential, p.options.Client); err != nil {
 		p.problems.Add("Options.Client", err.Error(), "correct the client's options")

@@ -26,6 +26,11 @@ type route struct {
 	follows []precedent
 	// shadows has other owners' routes that lose requests to it.
 	shadows []*route
+	// awaits has domains that must be approved before it is written.
+	awaits []*node
+	// attachesEarly says that it takes the domains in early, if any, in a write of their own.
+	attachesEarly bool
+	early         []*node
 }
 
 func (p *planner) readRoutes(s *site) {
@@ -118,6 +123,7 @@ func (*Route) describe(p *planner, n *node) {
 	if len(lost) > 0 {
 		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor"))
 	}
+	step.Facts = step.With(p.clientsGone(n.site, r.hosts(r.was)...))
 	if n.site.profile.retiring() {
 		return
 	}
@@ -139,9 +145,13 @@ func (*Route) describe(p *planner, n *node) {
 			step.After = appendOnce(step.After, order)
 		}
 	}
-	n.Paths = append(slices.Concat(n.Paths, r.narrowFirst(p, *step)), []provider.Step{unordered})
+	step.Facts = step.With(needsOf((*node).approved, r.awaits...))
+	n.Paths = slices.Concat([][]provider.Step{r.withSuccession(p, *step)}, r.narrowFirst(p, *step), [][]provider.Step{{unordered}})
 	if n.wanted() && r.was != nil {
 		n.Paths = append(n.Paths, r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) }))
+	}
+	if r.attachesEarly {
+		r.givesAttached()
 	}
 }
 

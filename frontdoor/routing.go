@@ -34,13 +34,13 @@ func (p *planner) planRouting(s *site) {
 	for _, n := range s.all(ruleSetKind) {
 		s.sets[n].orderAroundRoutes()
 	}
-	s.orderAroundWildcards()
 }
 
 // contender is how specifically a route matches one kind of request, before and after.
 type contender struct {
 	*route
 	was, now int
+	host     *node
 	path     string
 }
 
@@ -50,6 +50,7 @@ const noMatch = -1
 func (s *site) requestClasses() (classes [][]contender) {
 	type patterns struct{ was, now []string }
 	doors := map[string]map[*route]*patterns{}
+	hostOf := map[string]*node{}
 	var routes []*route
 	for _, n := range s.all(routeKind) {
 		r := s.routes[n]
@@ -59,7 +60,7 @@ func (s *site) requestClasses() (classes [][]contender) {
 				for _, protocol := range settings.protocols() {
 					door := string(protocol) + hostText(host)
 					if doors[door] == nil {
-						doors[door] = map[*route]*patterns{}
+						doors[door], hostOf[door] = map[*route]*patterns{}, host
 					}
 					if doors[door][r] == nil {
 						doors[door][r] = &patterns{}
@@ -82,7 +83,7 @@ func (s *site) requestClasses() (classes [][]contender) {
 			var class []contender
 			for _, r := range routes {
 				if p := doors[door][r]; p != nil {
-					if c := (contender{r, specificity(p.was, path), specificity(p.now, path), path}); max(c.was, c.now) > noMatch {
+					if c := (contender{r, specificity(p.was, path), specificity(p.now, path), hostOf[door], path}); max(c.was, c.now) > noMatch {
 						class = append(class, c)
 					}
 				}
@@ -156,11 +157,12 @@ func (s *site) orderClass(class []contender) {
 // precedent is a route that must be written first, for the sake of the requests for a path.
 type precedent struct {
 	*route
+	host         *node
 	path, reason string
 }
 
 func (c contender) follow(first contender, reason string) {
-	c.follows = appendOnce(c.follows, precedent{first.route, c.path, reason})
+	c.follows = appendOnce(c.follows, precedent{first.route, c.host, c.path, reason})
 }
 
 // narrowPaths lists the patterns that a new route could have before the routes that it waits for are written.
@@ -179,6 +181,9 @@ func (r *route) narrowPaths() []string {
 // With no path, that is its last write.
 func (first precedent) orders() []graph.Order {
 	whole := first.node.order(first.reason)
+	if slices.Contains(first.early, first.host) {
+		whole.State = attaching
+	}
 	if len(first.narrowPaths()) == 0 {
 		return []graph.Order{whole}
 	}

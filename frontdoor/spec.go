@@ -123,8 +123,13 @@ const (
 	NoReuse            NameReuse = "NoReuse"
 )
 
-// Domain is a custom host name.
+// RecordOptions adjusts the DNS records of a host.
+type RecordOptions = provider.RecordOptions
+
+// Domain is a custom host name. If one of the stack's zones holds it, the stack publishes its
+// validation token, and points it at its endpoint once it is approved and on a route.
 type Domain struct {
+	// Host may be a wildcard, an apex or an internationalised name.
 	Host string `json:"host"`
 	// Name is Host by default, with hyphens for its dots and "wildcard" for its star.
 	Name string `json:"name,omitempty"`
@@ -132,7 +137,11 @@ type Domain struct {
 	Secret string `json:"secret,omitempty"`
 	// AllowTLS10 lowers the minimum version of TLS from 1.2.
 	AllowTLS10 bool `json:"allowTls10,omitempty"`
-	// DNSZoneID is the Azure DNS zone that holds the host, if one does.
+	// Background lets a stack converge while the managed certificate is still to be approved, as
+	// when somebody else controls the host's DNS. Each run reports its [DomainState] and records.
+	Background bool          `json:"background,omitempty"`
+	Records    RecordOptions `json:"records,omitzero"`
+	// DNSZoneID tells Azure which of its zones holds the host. It has no effect on the stack's records.
 	DNSZoneID string   `json:"dnsZoneId,omitempty"`
 	Adoption  Adoption `json:"adoption,omitempty"`
 }

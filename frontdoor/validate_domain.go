@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+
+	"github.com/interlock/interlock/internal/hostname"
 )
 
 // maxManagedHost is the length of a certificate's common name.
@@ -24,13 +26,13 @@ func (c *profileCheck) secret(path string, s Secret) {
 func (c *profileCheck) domain(path string, d Domain) {
 	room, name, scope := c.adoption(path, domainKind, d.Adoption), d.name(), c.path+string(domainKind)
 	domain := c.declare(path, domainKind, name, d.Adoption)
-	domain.host = strings.ToLower(d.Host)
-	c.alias(domainKind, d.Host, domain)
+	domain.host = hostname.Normal(d.Host)
+	c.alias(domainKind, domain.host, domain)
 
 	// Of a domain that is to be deleted, the host matters only if it gives the name.
 	hostOK := domain.deleted && d.Name != "" || c.domainHost(path+".Host", d.Host)
 	if hostOK && !domain.deleted {
-		hostOK = c.unique(path+".Host", "hosts", d.Host, "declare it once: a host belongs to one domain of one profile")
+		hostOK = c.unique(path+".Host", "hosts", domain.host, "declare it once: a host belongs to one domain of one profile")
 	}
 	switch {
 	case d.Name != "" && c.otherHost(d):
@@ -47,10 +49,11 @@ func (c *profileCheck) domain(path string, d Domain) {
 		return
 	}
 	c.domains = append(c.domains, domain)
+	c.problems = append(c.problems, d.Records.Check(path+".Records")...)
 	if d.Secret != "" {
 		c.refer(path+".Secret", secretKind, d.Secret)
-	} else if hostOK && len(d.Host) > maxManagedHost {
-		c.problems.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(d.Host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
+	} else if hostOK && len(domain.host) > maxManagedHost {
+		c.problems.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(domain.host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
 	}
 	if d.DNSZoneID != "" {
 		c.resourceID(path+".DNSZoneID", d.DNSZoneID, "Microsoft.Network/dnsZones")
@@ -60,7 +63,7 @@ func (c *profileCheck) domain(path string, d Domain) {
 // otherHost reports whether a reference to d's name could also mean another domain.
 func (c *profileCheck) otherHost(d Domain) bool {
 	for _, other := range c.p.Domains {
-		if other != d && strings.EqualFold(other.Host, d.Name) {
+		if other != d && hostname.Normal(other.Host) == hostname.Normal(d.Name) {
 			return true
 		}
 	}
@@ -68,12 +71,11 @@ func (c *profileCheck) otherHost(d Domain) bool {
 }
 
 func (c *profileCheck) domainHost(path, host string) bool {
-	base := strings.TrimPrefix(host, "*.")
-	ok := len(host) <= 253 && isDNSName(base) && strings.Contains(base, ".") && !isBareAddress(base)
-	if !ok {
-		c.badHost(path, host, `use a DNS name such as "www.example.com" or "*.example.com", with no scheme, port or final dot`)
+	_, err := hostname.Parse(host)
+	if err != nil {
+		c.badHost(path, host, `use a DNS name such as "www.example.com" or "*.example.com", with no scheme or port`)
 	}
-	return ok
+	return err == nil
 }
 
 // listedDomains resolves the Domains and AllDomains of a route or a security policy.

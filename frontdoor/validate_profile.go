@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/hostname"
 )
 
 // tierLimit is what one profile can hold.
@@ -163,7 +164,11 @@ func (c *profileCheck) alias(kind graph.Kind, text string, r *referent) {
 // refer returns what a reference stands for, or reports it and returns nil.
 func (c *profileCheck) refer(path string, kind graph.Kind, name string) *referent {
 	noun := strings.ReplaceAll(string(kind), "-", " ")
-	switch r := c.targets[kind][strings.ToLower(name)]; {
+	key := strings.ToLower(name)
+	if kind == domainKind {
+		key = hostname.Normal(name)
+	}
+	switch r := c.targets[kind][key]; {
 	case r == nil:
 		c.problems.Add(path, fmt.Sprintf("the profile declares no %s %q", noun, name), "declare it, or name one that is declared")
 	case r.deleted:

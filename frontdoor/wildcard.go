@@ -58,7 +58,11 @@ func (s *site) orderUnder(wildcard, host *node) {
 			switch {
 			case stays || slices.Contains(own, wild):
 			case leaving:
-				wild.after = append(wild.after, precedent{route: r, reason: "must first take its host from under the wildcard"}.orders()...)
+				// Until it is approved, the host's requests still fall to the wildcard.
+				if v := s.validations[host]; v != nil && !v.background {
+					wild.awaits = appendOnce(wild.awaits, host)
+				}
+				wild.after = append(wild.after, precedent{route: r, host: host, reason: "must first take its host from under the wildcard"}.orders()...)
 			default:
 				r.after = append(r.after, precedent{route: wild, reason: "must first be ready for the host that falls to the wildcard"}.orders()...)
 			}

@@ -1,0 +1,135 @@
+package frontdoor
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+const attaching = "attach"
+
+func (n *node) attached() graph.Condition { return graph.Condition(n.ID + " has its new domains") }
+
+// awaited reports whether the run has yet to bring a domain's clients: it lacks its first
+// certificate, or the DNS record that the stack makes for it.
+func (p *planner) awaited(n *node) bool {
+	v := n.site.validations[n]
+	if v == nil || v.due && v.background || p.awaitsHost(n) {
+		return false
+	}
+	first := v.due && v.state != revalidating && (v.was == nil || v.managedNow())
+	_, pointed := n.site.pointed[n.host()]
+	return first || !pointed && p.HasZone(n.host()) && !n.declared.settings.(*Domain).Records.External
+}
+
+// planSuccession keeps a host that is dropped serving until the domains that replace it do. Those
+// are the awaited ones of the same name, or on one of its routes.
+//
+// A route that changes nothing but its hosts takes the new ones at once, and drops the old in a
+// second write. Any other is written once, when they are approved: with both, one of the two
+// hosts would get the other's routing.
+func (p *planner) planSuccession(s *site) {
+	s.successors = map[*node][]*node{}
+	awaited := slices.DeleteFunc(s.all(domainKind), func(n *node) bool { return !p.awaited(n) || !s.cover.served[n] })
+	var holders []*route
+	for _, n := range s.all(routeKind) {
+		r := s.routes[n]
+		for _, old := range r.hosts(r.was) {
+			for _, next := range awaited {
+				replaces := old.Key == next.Key || slices.Contains(r.hosts(r.now), next)
+				if replaces && !s.cover.served[old] && !old.foreign() && !p.hostWanted(old) {
+					s.successors[old] = appendOnce(s.successors[old], next)
+				}
+			}
+		}
+	}
+	s.pointsFirst = true
+	for _, n := range s.all(routeKind) {
+		if r := s.routes[n]; len(r.successors()) > 0 {
+			holders = append(holders, r)
+			r.attachesEarly = n.wanted() && r.changesOnlyHosts()
+			s.pointsFirst = s.pointsFirst && r.attachesEarly
+		}
+	}
+	for _, r := range holders {
+		if r.attachesEarly {
+			r.early = slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return !slices.Contains(awaited, host) || slices.Contains(r.hosts(r.was), host) })
+		}
+	}
+	for _, old := range slices.SortedFunc(maps.Keys(s.successors), byID) {
+		if old.kind == domainKind {
+			p.addresses = append(p.addresses, provider.Address{Host: old.host(), Leaves: true, Ready: p.serving(s, s.successors[old]).Needs})
+		}
+	}
+}
+
+func byID(a, b *node) int { return slices.Compare([]graph.ID{a.ID}, []graph.ID{b.ID}) }
+
+// successors lists the domains that replace the hosts which the route drops.
+func (r *route) successors() (all []*node) {
+	for _, old := range r.hosts(r.was) {
+		for _, next := range r.node.site.successors[old] {
+			all = appendOnce(all, next)
+		}
+	}
+	return all
+}
+
+func (r *route) changesOnlyHosts() bool {
+	same := *r.was
+	same.Domains, same.DefaultDomain = r.now.Domains, r.now.DefaultDomain
+	return len(diffsOf(&same, r.now)) == 0 && !r.node.live.in("Failed")
+}
+
+// serving is the need that successors have their certificates, and their records if those can come first.
+func (p *planner) serving(s *site, successors []*node) graph.Facts {
+	facts := needsOf((*node).approved, successors...)
+	for _, next := range successors {
+		if s.pointsFirst {
+			facts.Needs = append(facts.Needs, p.Resolves(next.host())...)
+		}
+	}
+	return facts
+}
+
+// withSuccession is the route's usual path, around its last write.
+func (r *route) withSuccession(p *planner, last provider.Step) []provider.Step {
+	n := r.node
+	last.Facts = last.With(p.serving(n.site, r.successors()))
+	if len(r.early) == 0 {
+		return []provider.Step{last}
+	}
+	both := *r.was
+	for _, host := range r.early {
+		both.Domains = asSet(append(slices.Clone(both.Domains), host.label))
+	}
+	facts := r.facts(both, false).With(graph.Facts{Gives: []graph.Condition{n.attached()}})
+	for _, host := range r.early {
+		facts = facts.With(r.coverNeeds(host, true))
+	}
+	first := r.put(p, attaching, both, diffsOf(r.was, &both), facts)
+	first.Hazards, last.Hazards, last.Undo = last.Hazards, nil, r.write(p, both)
+	for _, earlier := range r.follows {
+		if slices.Contains(r.early, earlier.host) {
+			first.After = append(first.After, earlier.orders()...)
+		}
+	}
+	return []provider.Step{first, last}
+}
+
+// givesAttached lets the records of an early route's hosts follow the write that attaches them.
+func (r *route) givesAttached() {
+	n, attached := r.node, graph.Facts{Gives: []graph.Condition{r.node.attached()}}
+	if len(r.early) == 0 {
+		n.Live = n.Live.With(attached)
+	}
+	for _, path := range n.Paths {
+		for i := range path {
+			if len(r.early) == 0 || i == len(path)-1 {
+				path[i].Facts = path[i].With(attached)
+			}
+		}
+	}
+}
