@@ -1,17 +1,18 @@
 package awssim
 
 import (
-	"bytes"
-	"fmt"
-	"net/http"
 	"net/url"
 	"reflect"
 	"strings"
 )
 
-// An api is a service that speaks the Query protocol.
+// An api is one service.
 type api struct {
-	namespace  string
+	name       Service
+	namespace  string // of its XML
+	encode     func(a *api, action, requestID string, result reflect.Value, f *failure) (contentType string, body []byte)
+	invalid    string // what it calls a ValidationError
+	throttled  string // the code of "Rate exceeded"
 	operations map[string]operation
 }
 
@@ -29,14 +30,26 @@ func handle[In, Out any](run func(*Cloud, In) (*Out, *failure)) operation {
 	}
 }
 
-const elbVersion = "2015-12-01"
+var stsAPI = &api{
+	name: STS, namespace: "https://sts.amazonaws.com/doc/2011-06-15/", encode: encodeQueryReply, invalid: "ValidationError",
+	operations: map[string]operation{"GetCallerIdentity": handle((*Cloud).getCallerIdentity)},
+}
 
-// apis is keyed by the Version parameter.
-var apis = map[string]api{
-	"2011-06-15": {"https://sts.amazonaws.com/doc/2011-06-15/", map[string]operation{
-		"GetCallerIdentity": handle((*Cloud).getCallerIdentity),
-	}},
-	elbVersion: {"http://elasticloadbalancing.amazonaws.com/doc/2015-12-01/", map[string]operation{
+var route53API = &api{
+	name: Route53, namespace: "https://route53.amazonaws.com/doc/2013-04-01/", encode: encodeRESTReply,
+	invalid: "InvalidInput", throttled: "Throttling",
+	operations: map[string]operation{
+		"GetHostedZone":            handle((*Cloud).getHostedZone),
+		"ListResourceRecordSets":   handle((*Cloud).listRecordSets),
+		"ChangeResourceRecordSets": handle((*Cloud).changeRecordSets),
+		"GetChange":                handle((*Cloud).getChange),
+	},
+}
+
+var elbAPI = &api{
+	name: ELB, namespace: "http://elasticloadbalancing.amazonaws.com/doc/2015-12-01/", encode: encodeQueryReply,
+	invalid: "ValidationError", throttled: "Throttling",
+	operations: map[string]operation{
 		"CreateLoadBalancer":             handle((*Cloud).createBalancer),
 		"DescribeLoadBalancers":          handle((*Cloud).describeBalancers),
 		"DeleteLoadBalancer":             handle((*Cloud).deleteBalancer),
@@ -73,53 +86,27 @@ var apis = map[string]api{
 		"DescribeTags": handle((*Cloud).describeTags),
 
 		"DescribeAccountLimits": handle((*Cloud).describeLimits),
-	}},
+	},
 }
 
 func isWrite(action string) bool {
-	return !strings.HasPrefix(action, "Describe") && !strings.HasPrefix(action, "Get")
+	return !strings.HasPrefix(action, "Describe") && !strings.HasPrefix(action, "Get") && !strings.HasPrefix(action, "List")
 }
 
 // dispatch runs a call that no fault has stopped.
-func (c *Cloud) dispatch(call Call) (reflect.Value, *failure) {
-	version := call.Params.Get("Version")
-	run, ok := apis[version].operations[call.Action]
+func (c *Cloud) dispatch(a *api, call Call) (reflect.Value, *failure) {
+	run, ok := a.operations[call.Action]
 	if !ok {
-		return reflect.Value{}, notSimulated("the action '%s' of API version '%s'", call.Action, version)
+		return reflect.Value{}, notSimulated("the action '%s' of %s", call.Action, a.name)
 	}
-	if version == elbVersion && !c.takeToken(call) {
-		return reflect.Value{}, refuse("Throttling", "Rate exceeded").transientIf(true) // reported
+	if !c.takeTokens(call) {
+		return reflect.Value{}, refuse(a.throttled, "Rate exceeded").transientIf(true) // reported
 	}
-	return run(c, call.Params)
-}
-
-// A reply is an HTTP response.
-type reply struct {
-	status    int
-	requestID string
-	body      []byte
-}
-
-func encodeReply(call Call, serial int, result reflect.Value, f *failure) *reply {
-	r := &reply{status: http.StatusOK, requestID: fmt.Sprintf("00000000-0000-4000-8000-%012x", serial)}
-	namespace := apis[call.Params.Get("Version")].namespace
-	var buf bytes.Buffer
-	if f == nil {
-		fmt.Fprintf(&buf, "<%sResponse xmlns=%q>", call.Action, namespace)
-		encodeXML(&buf, call.Action+"Result", result)
-		fmt.Fprintf(&buf, "<ResponseMetadata><RequestId>%s</RequestId></ResponseMetadata></%sResponse>", r.requestID, call.Action)
-	} else {
-		r.status = f.status
-		detail := struct{ Type, Code, Message string }{"Sender", f.code, f.message}
-		if f.status >= http.StatusInternalServerError {
-			detail.Type = "Receiver"
-		}
-		fmt.Fprintf(&buf, "<ErrorResponse xmlns=%q>", namespace)
-		encodeXML(&buf, "Error", reflect.ValueOf(detail))
-		fmt.Fprintf(&buf, "<RequestId>%s</RequestId></ErrorResponse>", r.requestID)
+	result, f := run(c, call.Params)
+	if f != nil && f.code == "ValidationError" {
+		f.code = a.invalid
 	}
-	r.body = buf.Bytes()
-	return r
+	return result, f
 }
 
 type callerIdentity struct{ Account, Arn, UserId string }

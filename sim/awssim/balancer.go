@@ -205,8 +205,8 @@ func (c *Cloud) balancerList(next string, balancers ...*balancer) *balancerList 
 			LoadBalancerArn:       b.arn,
 			LoadBalancerName:      b.name,
 			DNSName:               b.dnsName,
-			CanonicalHostedZoneId: "Z35SXDOTRQ7X7K", // that of us-east-1, in every region
-			CreatedTime:           b.created.UTC().Format("2006-01-02T15:04:05.000Z"),
+			CanonicalHostedZoneId: balancerZone(c.opts.Region),
+			CreatedTime:           b.created.UTC().Format(xmlTime),
 			Scheme:                b.scheme,
 			Type:                  "application",
 			VpcId:                 b.vpc,

@@ -10,13 +10,31 @@ import (
 // A Call is one request that reached the cloud. Each retry is another.
 type Call struct {
 	At      time.Time
+	Service Service
 	Action  string
 	Write   bool
-	Params  url.Values // shared with the log: do not modify
-	Code    string     // of the error; empty if the call took effect
+
+	// Params is the request in the notation of the Query protocol, whatever the
+	// service speaks: "Tags.member.1.Key" for ACM, or for Route 53 "HostedZoneId"
+	// and "ChangeBatch.Changes.member.1.ResourceRecordSet.Name". The names are
+	// those of the SDK's input. It is shared with the log: do not modify it.
+	Params url.Values
+
+	Code    string // of the error; empty if the call took effect
 	Refusal Refusal
 	Fault   Fault // injected by [Cloud.Intercept]
 }
+
+// A Service is one of the APIs that a cloud serves.
+type Service string
+
+// The services, under the names that requests are signed with.
+const (
+	ELB     Service = "elasticloadbalancing"
+	ACM     Service = "acm"
+	Route53 Service = "route53"
+	STS     Service = "sts"
+)
 
 // String returns the time, the action and how the call ended.
 func (c Call) String() string {
@@ -39,7 +57,7 @@ const (
 	Rejected Refusal = "rejected"
 
 	// Transient marks a call that met throttling, read lag, a lingering name or
-	// binding, or an injected fault.
+	// binding, a busy zone, or an injected fault.
 	Transient Refusal = "transient"
 )
 

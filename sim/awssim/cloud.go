@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"time"
 
 	"github.com/interlock/interlock/sim"
@@ -22,6 +23,7 @@ type Cloud struct {
 	rand      *rand.Rand
 	issued    map[string]int // identifiers made so far, by what they were made from
 	buckets   map[callClass]*bucket
+	sent      time.Time // when the call being served left its client
 	calls     []Call
 	intercept func(Call) Fault
 	failNext  bool
@@ -39,6 +41,9 @@ type Cloud struct {
 	rules         map[string]*rule
 	balancerNames map[string]*balancer // in lower case; has lingering deleted ones
 	groupNames    map[string]*group    // in lower case
+
+	zones   []*hostedZone
+	changes map[string]*change // by bare ID
 }
 
 // New adds a cloud to the world, with one network and nothing else in it.
@@ -74,6 +79,8 @@ func New(world *sim.World, opts *Options) *Cloud {
 		rules:         map[string]*rule{},
 		balancerNames: map[string]*balancer{},
 		groupNames:    map[string]*group{},
+
+		changes: map[string]*change{},
 	}
 	c.addNetwork(Network{VPC: VPC, Subnets: Subnets(), SecurityGroup: DefaultSecurityGroup})
 	return c
@@ -84,7 +91,17 @@ func New(world *sim.World, opts *Options) *Cloud {
 // object's identifiers, while an object made again gets new ones.
 func (c *Cloud) newID(key string, n int) string {
 	c.issued[key]++
-	sum := sha256.Sum256(fmt.Appendf(nil, "%s %s %s %d", c.opts.Account, c.opts.Region, key, c.issued[key]))
+	return digest(n, "%s %s %s %d", c.opts.Account, c.opts.Region, key, c.issued[key])
+}
+
+// newGlobalID is newID for Route 53, which has no regions.
+func (c *Cloud) newGlobalID(prefix, key string) string {
+	c.issued[key]++
+	return prefix + strings.ToUpper(digest(19, "%s %s %d", c.opts.Account, key, c.issued[key]))
+}
+
+func digest(n int, format string, args ...any) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, format, args...))
 	return hex.EncodeToString(sum[:])[:n]
 }
 

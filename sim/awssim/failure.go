@@ -34,6 +34,10 @@ func notSimulated(format string, args ...any) *failure {
 	return refuse("NotSimulated", "awssim does not simulate "+format, args...)
 }
 
+func notFound(code, format string, args ...any) *failure {
+	return &failure{http.StatusNotFound, code, fmt.Sprintf(format, args...), Rejected}
+}
+
 // transientIf marks a failure that waiting alone would cure.
 func (f *failure) transientIf(transient bool) *failure {
 	if transient {

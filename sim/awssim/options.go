@@ -51,6 +51,7 @@ type Timing struct {
 	Registration time.Duration // from a target's arrival in the data plane to its first check interval
 	DetachLinger time.Duration // while a detached group stays bound to its balancer
 	DeleteLinger time.Duration // while a deleted balancer keeps its name and its groups
+	DNSSpread    time.Duration // until a change to a hosted zone is INSYNC, and resolvers can see it
 }
 
 // DefaultTiming returns realistic delays. A detached group can be deleted
@@ -64,5 +65,6 @@ func DefaultTiming() *Timing {
 		Registration: 10 * time.Second,
 		DetachLinger: 4 * time.Second,
 		DeleteLinger: 15 * time.Second,
+		DNSSpread:    time.Minute,
 	}
 }

@@ -2,8 +2,11 @@ package awssim
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/xml"
+	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"reflect"
 	"slices"
@@ -14,9 +17,27 @@ import (
 // The Query protocol, in both directions. Requests and replies are structs
 // whose field names are the names on the wire.
 
+const xmlTime = "2006-01-02T15:04:05.000Z"
+
 // none is the result of an action that returns nothing. As the element of a
 // list in a request, it admits only the empty list.
 type none struct{}
+
+// queryAPIs is keyed by the Version parameter.
+var queryAPIs = map[string]*api{"2011-06-15": stsAPI, "2015-12-01": elbAPI}
+
+func readQuery(req *http.Request, body []byte) (request, *failure) {
+	params, err := url.ParseQuery(req.URL.RawQuery + "&" + string(body))
+	a := queryAPIs[params.Get("Version")]
+	in := request{cmp.Or(a, elbAPI), params.Get("Action"), params}
+	switch {
+	case err != nil || in.action == "":
+		return in, notSimulated("the protocol of this request")
+	case a == nil:
+		return in, notSimulated("the API version '%s'", params.Get("Version"))
+	}
+	return in, nil
+}
 
 // decodeQuery fills a request struct. A parameter that has no field is one
 // that the simulator would ignore, so it is refused.
@@ -87,22 +108,46 @@ func setScalar(v reflect.Value, text string) bool {
 	return false
 }
 
+func encodeQueryReply(a *api, action, requestID string, result reflect.Value, f *failure) (string, []byte) {
+	if f != nil {
+		return encodeXMLError(a, requestID, f)
+	}
+	var buf bytes.Buffer
+	fmt.Fprintf(&buf, "<%sResponse xmlns=%q>", action, a.namespace)
+	encodeXML(&buf, action+"Result", "", result)
+	fmt.Fprintf(&buf, "<ResponseMetadata><RequestId>%s</RequestId></ResponseMetadata></%sResponse>", requestID, action)
+	return "text/xml", buf.Bytes()
+}
+
+func encodeXMLError(a *api, requestID string, f *failure) (string, []byte) {
+	detail := struct{ Type, Code, Message string }{"Sender", f.code, f.message}
+	if f.status >= http.StatusInternalServerError {
+		detail.Type = "Receiver"
+	}
+	var buf bytes.Buffer
+	fmt.Fprintf(&buf, "<ErrorResponse xmlns=%q>", a.namespace)
+	encodeXML(&buf, "Error", "", reflect.ValueOf(detail))
+	fmt.Fprintf(&buf, "<RequestId>%s</RequestId></ErrorResponse>", requestID)
+	return "text/xml", buf.Bytes()
+}
+
 // encodeXML writes v as an element. It leaves out nil pointers, nil slices and
-// empty strings, but not a pointer to an empty string.
-func encodeXML(buf *bytes.Buffer, name string, v reflect.Value) {
+// empty strings, but not a pointer to an empty string. The items of a list are
+// called "member", or what the field's tag "item" says.
+func encodeXML(buf *bytes.Buffer, name, item string, v reflect.Value) {
 	if kind := v.Kind(); (kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.String) && v.IsZero() {
 		return
 	}
 	buf.WriteByte('<')
 	buf.WriteString(name)
 	buf.WriteByte('>')
-	encodeContent(buf, reflect.Indirect(v))
+	encodeContent(buf, item, reflect.Indirect(v))
 	buf.WriteString("</")
 	buf.WriteString(name)
 	buf.WriteByte('>')
 }
 
-func encodeContent(buf *bytes.Buffer, v reflect.Value) {
+func encodeContent(buf *bytes.Buffer, item string, v reflect.Value) {
 	switch v.Kind() {
 	case reflect.String:
 		_ = xml.EscapeText(buf, []byte(v.String())) // a Buffer takes any write
@@ -112,14 +157,14 @@ func encodeContent(buf *bytes.Buffer, v reflect.Value) {
 		buf.WriteString(strconv.FormatBool(v.Bool()))
 	case reflect.Slice:
 		for i := range v.Len() {
-			encodeXML(buf, "member", v.Index(i))
+			encodeXML(buf, cmp.Or(item, "member"), "", v.Index(i))
 		}
 	case reflect.Struct:
 		for field, value := range v.Fields() {
 			if field.Anonymous {
-				encodeContent(buf, value)
+				encodeContent(buf, "", value)
 			} else {
-				encodeXML(buf, field.Name, value)
+				encodeXML(buf, field.Name, field.Tag.Get("item"), value)
 			}
 		}
 	default:

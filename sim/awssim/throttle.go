@@ -1,17 +1,40 @@
 package awssim
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A callClass is a set of actions that share a token bucket.
-type callClass int
+type callClass string
 
 const (
-	everyCall callClass = iota
-	reads
-	heavyWrites
-	registrations
-	otherWrites
+	everyCall     callClass = "ELB calls"
+	reads         callClass = "ELB reads"
+	heavyWrites   callClass = "heavy ELB writes"
+	registrations callClass = "registrations"
+	otherWrites   callClass = "other ELB writes"
+	dnsCalls      callClass = "Route 53 calls"
+	dnsChanges    callClass = "changes to records"
 )
+
+// costOf returns the tokens that a call takes from each bucket.
+func costOf(call Call) map[callClass]float64 {
+	switch call.Service {
+	case ELB:
+		return map[callClass]float64{everyCall: 1, classOf(call): 1}
+	case Route53:
+		changes := 0
+		for key := range call.Params {
+			if strings.HasSuffix(key, ".Action") {
+				changes += weightOf(call.Params.Get(key))
+			}
+		}
+		// A batch too large for the bucket is refused for its size instead.
+		return map[callClass]float64{dnsCalls: 1, dnsChanges: float64(min(changes, maxBatchValues))}
+	}
+	return nil
+}
 
 func classOf(call Call) callClass {
 	switch call.Action {
@@ -32,8 +55,8 @@ type bucket struct {
 	at               time.Time
 }
 
-// newBuckets follows the service's throttling guide. It gives two sizes for
-// reads, and these are the smaller.
+// newBuckets follows the services' throttling guides. That of ELB gives two
+// sizes for reads, and these are the smaller.
 func newBuckets(speed float64) map[callClass]*bucket {
 	return map[callClass]*bucket{
 		everyCall:     {burst: 40, perSecond: 10 * speed},
@@ -41,25 +64,31 @@ func newBuckets(speed float64) map[callClass]*bucket {
 		heavyWrites:   {burst: 10, perSecond: 0.2 * speed},
 		registrations: {burst: 20, perSecond: 4 * speed},
 		otherWrites:   {burst: 20, perSecond: 3 * speed},
+
+		dnsCalls:   {burst: 50, perSecond: 10 * speed},
+		dnsChanges: {burst: 1500, perSecond: 100 * speed},
 	}
 }
 
-func (b *bucket) hasToken(now time.Time) bool {
+func (b *bucket) has(tokens float64, now time.Time) bool {
 	b.spent = max(0, b.spent-now.Sub(b.at).Seconds()*b.perSecond)
 	b.at = now
-	return b.spent+1 <= b.burst
+	return b.spent+tokens <= b.burst
 }
 
-// takeToken charges a call to its class and to the account, or to neither.
-func (c *Cloud) takeToken(call Call) bool {
+// takeTokens charges a call to all its buckets, or to none.
+func (c *Cloud) takeTokens(call Call) bool {
 	if c.opts.NoThrottle {
 		return true
 	}
-	class, account, now := c.buckets[classOf(call)], c.buckets[everyCall], c.engine.Now()
-	if !class.hasToken(now) || !account.hasToken(now) {
-		return false
+	cost, enough := costOf(call), true
+	for class, tokens := range cost {
+		enough = c.buckets[class].has(tokens, c.engine.Now()) && enough
 	}
-	class.spent++
-	account.spent++
-	return true
+	if enough {
+		for class, tokens := range cost {
+			c.buckets[class].spent += tokens
+		}
+	}
+	return enough
 }

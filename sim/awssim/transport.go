@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -57,7 +58,7 @@ func (p inProcess) Do(req *http.Request) (*http.Response, error) {
 	return resp, nil
 }
 
-// ServeHTTP answers one call in the AWS Query protocol.
+// ServeHTTP answers one call to any of the services.
 func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	r, err := c.exchange(req)
 	if err != nil {
@@ -68,22 +69,29 @@ func (c *Cloud) ServeHTTP(w http.ResponseWriter, req *http.Request) {
 	_, _ = w.Write(r.body) // a client that has left needs no reply
 }
 
+// A reply is an HTTP response.
+type reply struct {
+	status                 int
+	requestID, contentType string
+	body                   []byte
+}
+
 func (r *reply) setHeader(h http.Header) {
-	h.Set("Content-Type", "text/xml")
+	h.Set("Content-Type", r.contentType)
 	h.Set("X-Amzn-Requestid", r.requestID)
 }
 
 // exchange carries out one call. An error means that no reply arrives.
 func (c *Cloud) exchange(req *http.Request) (*reply, error) {
-	params, f := readParams(req)
+	in, f := readRequest(req)
+	var sent time.Time
 	var latency time.Duration
-	c.engine.Do(func() { latency = c.scaled(c.jitter(c.timing.Latency)) })
+	c.engine.Do(func() { sent, latency = c.engine.Now(), c.scaled(c.jitter(c.timing.Latency)) })
 	if err := delay.Wait(req.Context(), latency); err != nil {
 		return nil, err
 	}
 
-	action := params.Get("Action")
-	call := Call{At: time.Now(), Action: action, Write: isWrite(action), Params: params}
+	call := Call{At: time.Now(), Service: in.api.name, Action: in.action, Write: isWrite(in.action), Params: in.params}
 	var intercept func(Call) Fault
 	c.engine.Do(func() { intercept = c.intercept })
 	if intercept != nil {
@@ -97,7 +105,8 @@ func (c *Cloud) exchange(req *http.Request) (*reply, error) {
 	var serial int
 	c.engine.Do(func() {
 		if f == nil {
-			result, f = c.dispatch(call)
+			c.sent = sent
+			result, f = c.dispatch(in.api, call)
 		}
 		if f != nil {
 			call.Code, call.Refusal = f.code, f.refusal
@@ -109,23 +118,38 @@ func (c *Cloud) exchange(req *http.Request) (*reply, error) {
 	if call.Fault.noReply {
 		return nil, errConnectionCut
 	}
+	r := &reply{status: http.StatusOK, requestID: fmt.Sprintf("00000000-0000-4000-8000-%012x", serial)}
+	if f != nil {
+		r.status = f.status
+	}
 	// A result shares no mutable memory with the cloud, so it needs no lock.
-	return encodeReply(call, serial, result, f), nil
+	r.contentType, r.body = in.api.encode(in.api, call.Action, r.requestID, result, f)
+	return r, nil
 }
 
-func readParams(req *http.Request) (url.Values, *failure) {
+// A request is a call in the form that all protocols are reduced to. It has an
+// api even if it cannot be read, so that the refusal can be encoded.
+type request struct {
+	api    *api
+	action string
+	params url.Values
+}
+
+func readRequest(req *http.Request) (request, *failure) {
 	var body []byte
 	var err error
 	if req.Body != nil {
 		body, err = io.ReadAll(io.LimitReader(req.Body, maxRequestBytes+1))
 		err = errors.Join(err, req.Body.Close())
 	}
+	read := readQuery
+	switch {
+	case strings.HasPrefix(req.URL.Path, restPrefix):
+		read = readREST
+	}
+	in, f := read(req, body)
 	if err != nil || len(body) > maxRequestBytes {
-		return nil, refuse("MalformedQueryString", "The request is incomplete or too large")
+		f = refuse("MalformedQueryString", "The request is incomplete or too large")
 	}
-	params, err := url.ParseQuery(req.URL.RawQuery + "&" + string(body))
-	if err != nil || !params.Has("Action") {
-		return params, notSimulated("any protocol but AWS Query")
-	}
-	return params, nil
+	return in, f
 }
