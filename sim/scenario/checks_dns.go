@@ -43,7 +43,7 @@ func (t *trial) checkZoneWrite(changes []dns.Change) {
 		case was == nil:
 		case isValidation(*was):
 			t.watch.errs = append(t.watch.errs, fmt.Errorf("a validation record was changed or removed: %s", was))
-		case t.dangles(*was) && !t.warnsOfLoss(*was):
+		case t.dangles(*was):
 			t.watch.errs = append(t.watch.errs, fmt.Errorf("a record dangled until it was next written: %s", was))
 		}
 	}
@@ -54,7 +54,7 @@ func (t *trial) dangles(r dns.Record) bool {
 	return known && !exists
 }
 
-// warnsOfLoss reports whether the plan says that a record's target goes before its clients have moved.
+// warnsOfLoss reports whether the plan says that a record's target goes, although the stack cannot move the record.
 func (t *trial) warnsOfLoss(r dns.Record) bool {
 	names := []string{r.Name, strings.TrimPrefix(targetOf(r), "dualstack."), t.targets[sample(r.Name)]}
 	return slices.ContainsFunc(t.plan.Hazards, func(h interlock.Hazard) bool {
@@ -107,25 +107,29 @@ func (t *trial) adopts(r record) bool {
 	})
 }
 
-// recordName is the name of the record that an object of the plan stands for.
+// recordName is the name in an ID such as dns/record/<host>.
 func recordName(id interlock.ObjectID) (string, bool) {
 	short, _, _ := strings.Cut(string(id), "@")
-	return strings.CutPrefix(short, "dns/record/")
+	rest, ok := strings.CutPrefix(short, "dns/")
+	_, name, _ := strings.Cut(rest, "/")
+	return name, ok
 }
 
-// compareRecords holds the stack's records to the second world's. A validation record
-// may be older than the stack, so only its absence counts.
+// compareRecords holds the stack's records to the second world's. A validation record may
+// be older than the stack, so only its absence counts. Somebody else's proof does for the stack's.
 func (t *trial) compareRecords() error {
 	here := t.env.records()
-	have := byID(here)
+	have, proved := byID(here), map[string]bool{}
 	var got, want []string
 	for _, r := range here {
 		if r.ours() {
 			got = append(got, r.outline())
+		} else if r.isProof() {
+			proved[r.Name] = true
 		}
 	}
 	for _, r := range t.want.records() {
-		if _, found := have[r.id()]; r.ours() || isValidation(r.Record) && !found {
+		if _, found := have[r.id()]; r.ours() && !proved[r.Name] && !proved[r.owner.name] || isValidation(r.Record) && !found {
 			want = append(want, r.outline())
 		}
 	}

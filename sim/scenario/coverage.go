@@ -83,11 +83,11 @@ func (t *trial) covered(v sim.Violation) bool {
 	return false
 }
 
-// recordCovers is for a hazard on a record, which touches only the requests that look its name up.
+// recordCovers is for a hazard on a record, which touches only the requests that look its host up.
 func recordCovers(h interlock.Hazard, id interlock.ObjectID, v sim.Violation, w way) bool {
 	name, ok := recordName(id)
 	names := w.names(v.Request)
-	return ok && breaksTraffic(h.Kind) && !letsIn(v) && namesAny([]string{name}, names) && namesAny(h.Hosts, names) && matchesAny(h.Paths, cmp.Or(v.Request.Path, "/"))
+	return ok && breaksTraffic(h.Kind) && !letsIn(v) && namesAny([]string{strings.TrimPrefix(name, proofLabel)}, names) && namesAny(h.Hosts, names) && matchesAny(h.Paths, cmp.Or(v.Request.Path, "/"))
 }
 
 func namesAny(patterns, hosts []string) bool {

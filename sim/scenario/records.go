@@ -32,12 +32,16 @@ type record struct {
 type marker struct{ stack, name, kind string }
 
 func parseMarker(text string) marker {
-	fields := map[string]string{}
-	for field := range strings.FieldsSeq(text) {
-		key, value, _ := strings.Cut(field, "=")
-		fields[key] = value
+	return marker{field(text, "stack"), field(text, "name"), field(text, "kind")}
+}
+
+func field(text, key string) string {
+	for pair := range strings.FieldsSeq(text) {
+		if value, found := strings.CutPrefix(pair, key+"="); found {
+			return value
+		}
 	}
-	return marker{fields["stack"], fields["name"], fields["kind"]}
+	return ""
 }
 
 func (r record) isMarker() bool {
@@ -76,17 +80,20 @@ func targetOf(r dns.Record) string {
 func (e *Env) records() (all []record) {
 	for _, z := range e.zones {
 		var records []record
-		markers := map[string]marker{}
+		markers := map[[2]string]marker{} // by name and type
 		for _, listed := range z.records() {
 			r := record{listed, z.Name, parseMarker(listed.Marker)}
 			if r.isMarker() {
-				r.owner = parseMarker(strings.Join(r.Values, " "))
-				markers[r.owner.name] = r.owner
+				text := strings.Join(r.Values, " ")
+				r.owner = parseMarker(text)
+				for kind := range strings.SplitSeq(field(text, "types"), ",") {
+					markers[[2]string{r.owner.name, kind}] = r.owner
+				}
 			}
 			records = append(records, r)
 		}
 		for i, r := range records {
-			if m, marked := markers[r.Name]; marked && (r.isAddress() || r.isProof()) {
+			if m, marked := markers[[2]string{r.Name, string(r.Type)}]; marked {
 				records[i].owner = m
 			}
 		}

@@ -10,8 +10,9 @@
 //   - no cloud or zone refuses a write for its order or content, at once or in its operation,
 //   - the end state is that of a second world, built from the new Specs alone, so no object,
 //     record or marker is missing or orphaned (a held stack is meant to differ, and is passed over),
-//   - no record points at a balancer or endpoint that the run has deleted, unless an
-//     AddressLoss names it, and no validation record of ACM's is changed or removed,
+//   - no record ever points at a balancer or endpoint that the run has deleted, but for
+//     another owner's that an AddressLoss warns of,
+//   - no validation record of ACM's is changed or removed,
 //   - objects and records that the stack does not own are unchanged, and
 //   - the next plan is empty.
 //
