@@ -59,6 +59,9 @@ func newCaller(env *Env) *caller {
 				note(b.Records, b.Hosts...)
 			}
 		}
+		for _, d := range domainsOf(side) {
+			note(d.Records, d.Host)
+		}
 	}
 	return c
 }
@@ -137,7 +140,7 @@ func inBackground(side provider.Spec, id interlock.ObjectID) bool {
 	for name, spec := range specsOf[frontdoor.Spec](side) {
 		for _, p := range spec.Profiles {
 			for _, d := range p.Domains {
-				if strings.EqualFold(short, name+"/domain/"+p.Name+"/"+domainName(d)) {
+				if d.Background && strings.EqualFold(short, name+"/domain/"+p.Name+"/"+domainName(d)) {
 					return true
 				}
 			}
