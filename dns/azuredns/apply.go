@@ -23,8 +23,6 @@ const maxSwaps = 3
 var (
 	// relativeName is what Azure DNS allows, none of which means anything in a URL.
 	relativeName = regexp.MustCompile(`^(\*|[a-z0-9_-]+)(\.[a-z0-9_-]+)*$`)
-	// clash matches the refusals to put a CNAME and another type at one name. They have no code of their own.
-	clash = regexp.MustCompile(`(?i)\bCNAME\b.* same name`)
 	// zoneMissing lists the codes of a 404 that is about more than the record set.
 	zoneMissing = []string{"ParentResourceNotFound", "ResourceGroupNotFound", "SubscriptionNotFound"}
 )
@@ -142,8 +140,9 @@ func conflicts(c dns.Change, err error) bool {
 	switch refusal.Status {
 	case http.StatusNotFound:
 		return c.Old != nil && !slices.Contains(zoneMissing, refusal.Code)
-	case http.StatusBadRequest, http.StatusConflict:
-		return clash.MatchString(refusal.Message)
+	case http.StatusConflict:
+		// The refusal to put a CNAME and another type at one name has no code of its own.
+		return refusal.Code == "Conflict" && strings.Contains(refusal.Message, "CNAME") && !refusal.Overlaps()
 	}
 	return false
 }

@@ -14,6 +14,9 @@ import (
 // whose reply was lost may be what changed it.
 var ErrChanged = errors.New("the object has changed")
 
+// Overlaps reports whether a write was refused only because another was running.
+func (e *Error) Overlaps() bool { return e.Status == http.StatusConflict && e.concurrent() }
+
 // PutIf replaces an object that has the etag or, given none, creates one that does not
 // exist. It is for objects whose writes are synchronous.
 func (c *Client) PutIf(ctx context.Context, id ID, body []byte, etag string) error {
@@ -40,7 +43,7 @@ func (c *Client) writeIf(ctx context.Context, method string, id ID, body []byte,
 	}
 	q.header = condition
 	p := retry.Policy{Name: "ARM " + method, Initial: time.Second, Limit: retryLimit, Pacer: pacer, Classify: func(err error) retry.Verdict {
-		if e, ok := errors.AsType[*Error](err); ok && e.Status == http.StatusConflict && e.concurrent() {
+		if e, ok := errors.AsType[*Error](err); ok && e.Overlaps() {
 			return retry.Verdict{Class: retry.Transient, After: e.after}
 		}
 		return classify(err)
