@@ -29,10 +29,14 @@ func newAWS(env *Env, name string) *awsCloud {
 func (c *awsCloud) name() string             { return c.providerName }
 func (c *awsCloud) emptySpec() provider.Spec { return elb.Spec{Provider: c.providerName} }
 
-// provider has a cutover function only if the caller has a host to move.
+// cutsOver reports whether the caller has a host to move, and moves it.
+func (c *awsCloud) cutsOver() bool {
+	return !c.env.scenario.NoCutover && slices.ContainsFunc(c.sites, func(s *site) bool { return slices.ContainsFunc(s.hosts, c.env.caller.keeps) })
+}
+
 func (c *awsCloud) provider() provider.Provider {
 	options := elb.Options{Name: c.providerName}
-	if !c.env.scenario.NoCutover && slices.ContainsFunc(c.sites, func(s *site) bool { return slices.ContainsFunc(s.hosts, c.env.caller.keeps) }) {
+	if c.cutsOver() {
 		options.Cutover = c.env.caller.cutover
 	}
 	return elb.NewProvider(c.region.Config(), &options)
