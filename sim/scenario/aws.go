@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -98,7 +99,8 @@ func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID, w way) bool {
 	if group != "" && !slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Group == group }) {
 		return false
 	}
-	if port != "" && v.Request.Port != 0 && strconv.Itoa(v.Request.Port) != port {
+	// Front Door chooses its own port.
+	if port != "" && (len(w.behind) == 0 || v.Request.Port != 0) && strconv.Itoa(portOf(v.Request)) != port {
 		return false
 	}
 	reached := slices.DeleteFunc(slices.Clone(c.env.sites), func(s *site) bool { return !s.takes(v.Request.Host, w) })
@@ -108,6 +110,13 @@ func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID, w way) bool {
 	return slices.ContainsFunc(reached, func(s *site) bool {
 		return s.provider == c.providerName && (balancer == "" || balancer == s.before.Name || balancer == s.after.Name)
 	})
+}
+
+func portOf(request sim.Request) int {
+	if request.Protocol == sim.HTTPS {
+		return cmp.Or(request.Port, 443)
+	}
+	return cmp.Or(request.Port, 80)
 }
 
 func (c *awsCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {

@@ -50,13 +50,13 @@ func (t *trial) checkZoneWrite(changes []dns.Change) {
 }
 
 func (t *trial) dangles(r dns.Record) bool {
-	exists, known := t.watch.addresses[strings.TrimPrefix(targetOf(r), "dualstack.")]
+	exists, known := t.watch.addresses[targetOf(r)]
 	return known && !exists
 }
 
 // warnsOfLoss reports whether the plan says that a record's target goes, although the stack cannot move the record.
 func (t *trial) warnsOfLoss(r dns.Record) bool {
-	names := []string{r.Name, strings.TrimPrefix(targetOf(r), "dualstack."), t.targets[sample(r.Name)]}
+	names := []string{r.Name, targetOf(r), t.targets[sample(r.Name)]}
 	return slices.ContainsFunc(t.plan.Hazards, func(h interlock.Hazard) bool {
 		return h.Kind == interlock.AddressLoss && slices.ContainsFunc(lowered(h.Hosts), func(host string) bool { return slices.Contains(names, host) })
 	})

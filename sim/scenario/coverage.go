@@ -35,7 +35,7 @@ func (e *Env) target(name string) (target string) {
 			}
 		}
 	})
-	return strings.TrimPrefix(target, "dualstack.")
+	return plainName(target)
 }
 
 // noteTargets keeps where the probes' hosts and the origins point as the run begins.

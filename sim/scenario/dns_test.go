@@ -33,11 +33,6 @@ func put(ctx context.Context, env *Env, was, is *dns.Record) error {
 	return err
 }
 
-func find(env *Env, name string) *dns.Record {
-	records := env.records()
-	return &records[slices.IndexFunc(records, func(r record) bool { return r.Name == name })].Record
-}
-
 // holding has both worlds start with a record.
 func holding(r *dns.Record, s Scenario) Scenario {
 	s.Setup = func(env *Env) error { return put(context.Background(), env, nil, r) }
@@ -133,10 +128,14 @@ func TestEachCheckOfRecordsCanFail(t *testing.T) {
 	for _, service := range everyService {
 		in := " in " + string(service)
 		cases["a wrong TTL"+in] = failing{during(zoned(service, reweigh), func(ctx context.Context, env *Env) error {
-			was := find(env, "a.example.com")
-			is := *was
+			listed, err := env.Zone(zoneName).List(ctx)
+			if err != nil {
+				return err
+			}
+			was := listed[slices.IndexFunc(listed, func(r dns.Record) bool { return r.Name == "a.example.com" })]
+			is := was
 			is.TTL = time.Hour
-			return put(ctx, env, was, &is)
+			return put(ctx, env, &was, &is)
 		}), "end state: unwanted record a.example.com"}
 		cases["another owner's record changed"+in] = failing{during(holding(theirs, zoned(service, reweigh)), func(ctx context.Context, env *Env) error {
 			return put(ctx, env, theirs, cname(theirs.Name, "b.example.net"))

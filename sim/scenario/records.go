@@ -71,10 +71,13 @@ func (r record) outline() string {
 // targetOf is the host or the resource that a record sends clients to, if there is one.
 func targetOf(r dns.Record) string {
 	if r.Type == dns.CNAME && len(r.Values) > 0 {
-		return hostname.Normal(r.Values[0])
+		return plainName(r.Values[0])
 	}
-	return cmp.Or(r.Alias.ResourceID, r.Alias.DNSName)
+	return cmp.Or(r.Alias.ResourceID, plainName(r.Alias.DNSName))
 }
+
+// plainName drops the prefix that AWS allows before a balancer's name.
+func plainName(name string) string { return strings.TrimPrefix(hostname.Normal(name), "dualstack.") }
 
 // records lists those of all zones, each with its owner.
 func (e *Env) records() (all []record) {

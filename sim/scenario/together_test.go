@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"slices"
-	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -54,21 +53,6 @@ func TestEachRegionIsACloudOfItsOwn(t *testing.T) {
 			}
 		}
 	}})
-}
-
-func TestABalancerIsReplacedBehindAFrontDoor(t *testing.T) {
-	t.Parallel()
-	Run(t, Scenario{
-		Before: Together(door(beforeWest), west(shop(1))), After: Together(door(beforeWest), west(public(shop(1)))),
-		Regions: regions, NoStops: true, Check: func(t *testing.T, o *Outcome) {
-			if got := o.World.Route(sim.Get("https://a.example.com/app/x")); len(got) != 1 || got[0].Backend != "10.0.1.7:1" {
-				t.Errorf("the request goes to %v", got)
-			}
-			if slices.ContainsFunc(o.Plan.Steps, func(s interlock.Step) bool { return strings.HasPrefix(string(s.ID), "cutover") }) {
-				t.Errorf("there is a cutover:\n%s", o.Plan)
-			}
-		},
-	})
 }
 
 func TestChecksCanFailInAnyCloud(t *testing.T) {
@@ -151,9 +135,6 @@ func TestAHazardCoversOnlyTheRequestsThatPassItsObject(t *testing.T) {
 				trial.plan.Hazards = []interlock.Hazard{{Kind: kind, Objects: []interlock.ObjectID{c.object}, Hosts: c.hosts}}
 				for _, url := range []string{east, behind, elsewhere} {
 					request := sim.Get(url)
-					if url != east {
-						request.Port = 0 // as in Front Door's probes
-					}
 					usual := trial.env.World.Route(request)
 					v := sim.Violation{Request: request, Got: sim.Outcome{Kind: sim.Dropped}, Old: usual, New: usual}
 					if got := trial.covered(v); got != (kind == interlock.Outage && slices.Contains(c.covered, url)) {

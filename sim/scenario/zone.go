@@ -47,6 +47,8 @@ func (e *Env) addZone(declared Zone) error {
 	}
 	z := &zone{Zone: Zone{name, declared.In}}
 	switch z.In {
+	case Route53:
+		z.open, z.records = hostedZone(e.useAWS(""), name)
 	case AzureDNS:
 		z.open, z.records = azureZone(e.useAzure(), name)
 	case OwnDNS:
