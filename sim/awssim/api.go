@@ -46,6 +46,19 @@ var route53API = &api{
 	},
 }
 
+var acmAPI = &api{
+	name: ACM, encode: encodeJSONReply, invalid: "ValidationException", throttled: "ThrottlingException",
+	operations: map[string]operation{
+		"RequestCertificate":        handle((*Cloud).requestCertificate),
+		"DescribeCertificate":       handle((*Cloud).describeCertificate),
+		"ListCertificates":          handle((*Cloud).listCertificates),
+		"DeleteCertificate":         handle((*Cloud).deleteCertificate),
+		"ListTagsForCertificate":    handle((*Cloud).listCertificateTags),
+		"AddTagsToCertificate":      handle((*Cloud).addCertificateTags),
+		"RemoveTagsFromCertificate": handle((*Cloud).removeCertificateTags),
+	},
+}
+
 var elbAPI = &api{
 	name: ELB, namespace: "http://elasticloadbalancing.amazonaws.com/doc/2015-12-01/", encode: encodeQueryReply,
 	invalid: "ValidationError", throttled: "Throttling",
@@ -74,6 +87,10 @@ var elbAPI = &api{
 		"DescribeListeners": handle((*Cloud).describeListeners),
 		"ModifyListener":    handle((*Cloud).modifyListener),
 		"DeleteListener":    handle((*Cloud).deleteListener),
+
+		"AddListenerCertificates":      handle((*Cloud).addListenerCertificates),
+		"RemoveListenerCertificates":   handle((*Cloud).removeListenerCertificates),
+		"DescribeListenerCertificates": handle((*Cloud).describeListenerCertificates),
 
 		"CreateRule":        handle((*Cloud).createRule),
 		"DescribeRules":     handle((*Cloud).describeRules),

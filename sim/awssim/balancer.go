@@ -33,8 +33,9 @@ type balancer struct {
 	provisioned             *sim.Timer
 	deleted                 bool
 
-	listeners []*listener
-	groups    []*group // those that its actions name
+	listeners    []*listener
+	groups       []*group       // those that its actions name
+	certificates []*certificate // those on its listeners
 
 	plane    plane        // the configuration that serves now
 	shipping []*sim.Timer // configurations on their way there, oldest first

@@ -77,8 +77,8 @@ func (c *Cloud) commit(b *balancer) {
 	c.ship(b)
 }
 
-// rebind binds the groups that b names. Those it no longer names stay bound
-// to it for a while.
+// rebind binds the groups and certificates that b names. Those it no longer
+// names stay bound to it for a while.
 func (c *Cloud) rebind(b *balancer, linger time.Duration) {
 	named := b.namedGroups(nil)
 	for _, g := range b.groups {
@@ -92,4 +92,5 @@ func (c *Cloud) rebind(b *balancer, linger time.Duration) {
 		g.holder, g.bound = b, b
 	}
 	b.groups = named
+	c.rebindCertificates(b, linger)
 }

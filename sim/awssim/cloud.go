@@ -32,7 +32,6 @@ type Cloud struct {
 	subnets        map[string]subnet
 	securityGroups map[string]string // to VPC
 	instances      map[string]string // to VPC
-	certificates   map[string][]string
 	backends       map[string]BackendState
 
 	balancers     map[string]*balancer // by ARN, like the three below
@@ -44,6 +43,11 @@ type Cloud struct {
 
 	zones   []*hostedZone
 	changes map[string]*change // by bare ID
+
+	certificates map[string]*certificate // by ARN; has deleted ones
+	pending      []*certificate          // those that watch DNS, oldest first
+	requests     map[string]*certificate // by idempotency token
+	doomed       map[string]string       // the reason for failing, by domain
 }
 
 // New adds a cloud to the world, with one network and nothing else in it.
@@ -70,7 +74,6 @@ func New(world *sim.World, opts *Options) *Cloud {
 		subnets:        map[string]subnet{},
 		securityGroups: map[string]string{},
 		instances:      map[string]string{},
-		certificates:   map[string][]string{},
 		backends:       map[string]BackendState{},
 
 		balancers:     map[string]*balancer{},
@@ -81,8 +84,13 @@ func New(world *sim.World, opts *Options) *Cloud {
 		groupNames:    map[string]*group{},
 
 		changes: map[string]*change{},
+
+		certificates: map[string]*certificate{},
+		requests:     map[string]*certificate{},
+		doomed:       map[string]string{},
 	}
 	c.addNetwork(Network{VPC: VPC, Subnets: Subnets(), SecurityGroup: DefaultSecurityGroup})
+	c.engine.Do(func() { c.engine.OnDNSChange(c.validatePending) })
 	return c
 }
 

@@ -9,8 +9,8 @@ import (
 )
 
 // A plane is a balancer's configuration as it stood after one write. Target
-// health, backends and the deletion of a group are not part of it: they take
-// effect at once.
+// health, backends and the fate of a group or a certificate are not part of it:
+// they take effect at once.
 type plane struct {
 	listeners map[int]planeListener // by port
 	groups    map[*group]planeGroup
@@ -18,8 +18,9 @@ type plane struct {
 }
 
 type planeListener struct {
-	protocol sim.Protocol
-	rules    []planeRule // in the order of evaluation
+	protocol     sim.Protocol
+	certificates []*certificate // the default one first
+	rules        []planeRule    // in the order of evaluation
 }
 
 type planeRule struct {
@@ -51,7 +52,7 @@ func (c *Cloud) ship(b *balancer) {
 	p := plane{listeners: map[int]planeListener{}, groups: map[*group]planeGroup{}}
 	for _, l := range b.listeners {
 		rules := mapped(l.allRules(), func(r *rule) planeRule { return planeRule{r.conditions, r.action} })
-		p.listeners[l.port] = planeListener{l.protocol, rules}
+		p.listeners[l.port] = planeListener{l.protocol, c.certificatesOn(l), rules}
 	}
 	for _, g := range c.checkedGroups(b) {
 		p.groups[g] = planeGroup{g.registered, g.attributes}
@@ -102,6 +103,8 @@ func (c *Cloud) route(b *balancer, req sim.Request) []sim.Outcome {
 		return drop(0, "balancer %s has no listener on port %d", b.name, req.Port)
 	case l.protocol != req.Protocol:
 		return drop(0, "balancer %s speaks %s on port %d", b.name, l.protocol, req.Port)
+	case l.protocol == sim.HTTPS && !l.shakesHands(req):
+		return drop(0, "balancer %s has no usable certificate for %s on port %d", b.name, req.ServerName, req.Port)
 	}
 	// The default rule has no conditions, so some rule always matches.
 	a := l.rules[slices.IndexFunc(l.rules, func(r planeRule) bool {
@@ -128,6 +131,14 @@ func (c *Cloud) route(b *balancer, req sim.Request) []sim.Outcome {
 		return drop(http.StatusServiceUnavailable, "balancer %s forwards to no group with any weight", b.name)
 	}
 	return outcomes
+}
+
+// shakesHands reports whether a client accepts a certificate of the listener.
+// One that checks nothing still needs the default one to exist.
+func (l planeListener) shakesHands(req sim.Request) bool {
+	return req.AnyCertificate && !l.certificates[0].deleted || slices.ContainsFunc(l.certificates, func(cert *certificate) bool {
+		return !cert.deleted && cert.status == statusIssued && cert.covers(req.ServerName)
+	})
 }
 
 func (c *Cloud) label(g *group) string {

@@ -12,7 +12,7 @@ import (
 // A dnsName is in lower case, unescaped and without the final dot.
 type dnsName string
 
-// badData refuses a name or a value. The frame and the kinds of problem are reported.
+// badData refuses a name or a value. The frame of its message is reported.
 func badData(problem, text string) *failure {
 	return badBatch("Invalid Resource Record: 'FATAL problem: %s encountered with '%s''", problem, text)
 }

@@ -1,6 +1,7 @@
-// Package awssim simulates AWS Application Load Balancers: the ELBv2 API on
-// its wire protocol, STS GetCallerIdentity, and the data plane behind them.
-// Point the real SDK at it with [Cloud.Config], or serve a [Cloud] over HTTP.
+// Package awssim simulates AWS Application Load Balancers with their
+// certificates and DNS: the ELBv2, ACM and Route 53 APIs on their wire
+// protocols, STS GetCallerIdentity, and the data plane behind them. Point the
+// real SDKs at it with [Cloud.Config], or serve a [Cloud] over HTTP.
 //
 // It is strict: it refuses what the service refuses, with the service's codes.
 // Any action, parameter or kind of object that it does not model is refused
@@ -10,6 +11,11 @@
 // paged, calls are slow and throttled, new objects are not found at first, and
 // what was deleted or detached lingers. The data plane follows the API some
 // seconds late, and every state on the way serves traffic.
+//
+// A change to a hosted zone (see [Cloud.AddHostedZone]) reaches the world's DNS
+// when it is INSYNC. A certificate is issued only once its validation records
+// are there, whichever zone they came from. An HTTPS request is dropped unless
+// an issued certificate of the listener covers its server name.
 //
 // # Assumed behaviour
 //
@@ -29,12 +35,44 @@
 //   - Every duration in [DefaultTiming], the 50 tags of a resource, and the
 //     default security group of a balancer that names none.
 //
+// In Route 53:
+//
+//   - A batch is judged in order, and may name a set twice only to delete it and
+//     then create it. A DELETE must spell its values as they were written.
+//   - A change that is sent before the previous one to its zone was answered
+//     gets PriorRequestNotComplete.
+//   - An alias can be written only while its balancer exists.
+//   - Besides calls, changes are throttled: 1500 at once, then 100 a second.
+//
+// In ACM and on listeners:
+//
+//   - For an hour, an idempotency token returns its first certificate, even if
+//     the request differs or that certificate has failed or been deleted.
+//   - A new certificate has no DomainValidationOptions at first. Its records
+//     then appear one by one, within three times [Timing.ReadLag].
+//   - A validation record counts only while no resolver can give another answer.
+//     If it goes away before issuance, the wait starts again.
+//   - A deleted certificate can be read or listed for a moment, but not changed.
+//   - A listener's default certificate cannot be removed from its SNI list either.
+//   - A listener that changes to HTTP keeps its SNI list. Those certificates stay
+//     in use, and serve again if it changes back.
+//
 // Many error messages, and the codes of some rarer refusals, are made up.
 // Clients should not branch on message text.
 //
 // # Not modelled
 //
-// Signatures are not checked. Security groups, schemes, zones and certificate
-// names do not affect traffic, and stickiness pins no client. Changes to an
-// existing object show in reads at once.
+// Signatures are not checked. Security groups, schemes and zones do not affect
+// traffic, and stickiness pins no client. Changes to an existing object show in
+// reads at once.
+//
+// Clouds of one account do not share hosted zones. There are no private zones,
+// health checks or delegations by NS record, and EvaluateTargetHealth has no
+// effect. Weighted, latency and failover sets are the only routing policies, and
+// a client may be given any of them whose weight allows it. Only the values of
+// A, AAAA, CNAME, NS, PTR, SPF and TXT records are checked.
+//
+// Certificates are not renewed and do not expire by themselves (see
+// [Cloud.SetCertificateStatus]). Validation by email never succeeds, and CAA
+// records are ignored (see [Cloud.FailCertificates]).
 package awssim

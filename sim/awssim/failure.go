@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -44,6 +45,14 @@ func (f *failure) transientIf(transient bool) *failure {
 		f.refusal = Transient
 	}
 	return f
+}
+
+// gravest returns the first failure that waiting would not cure, or else the first.
+func gravest(failures ...*failure) *failure {
+	if i := slices.IndexFunc(failures, func(f *failure) bool { return f != nil && f.refusal == Rejected }); i >= 0 {
+		return failures[i]
+	}
+	return cmp.Or(failures...)
 }
 
 func checkRange(what string, value, low, high int) *failure {

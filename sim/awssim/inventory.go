@@ -12,10 +12,20 @@ import (
 // or health. It shares no memory with the cloud.
 //
 // Objects refer to each other by nesting and by name, so two clouds that hold
-// the same things differ at most in the fields ARN and DNSName.
+// the same things differ at most in DNSName and in the fields that hold ARNs.
 type Inventory struct {
-	Balancers []Balancer // by name
-	Groups    []Group    // by name
+	Balancers    []Balancer    // by name
+	Groups       []Group       // by name
+	Certificates []Certificate // by domains, then by age
+}
+
+// A Certificate is a certificate in an [Inventory].
+type Certificate struct {
+	ARN, Status  string
+	KeyAlgorithm string   // as requests spell it: RSA_2048
+	Imported     bool     // made by [Cloud.AddCertificate]
+	Domains      []string // sorted
+	Tags         map[string]string
 }
 
 // A Balancer is a load balancer in an [Inventory].
@@ -34,6 +44,7 @@ type Listener struct {
 	Port                   int
 	Protocol               sim.Protocol
 	Certificate, SSLPolicy string
+	ExtraCertificates      []string // the ARNs in its SNI list, sorted
 	Default                Action
 	Tags                   map[string]string
 	Rules                  []Rule // by priority, without the default rule
@@ -68,10 +79,22 @@ func (c *Cloud) Inventory() Inventory {
 		for _, g := range c.groups {
 			inv.Groups = append(inv.Groups, g.snapshot())
 		}
+		for _, cert := range slices.SortedFunc(maps.Values(c.certificates), compareCertificates) {
+			if !cert.deleted {
+				inv.Certificates = append(inv.Certificates, Certificate{
+					ARN: cert.arn, Status: c.statusOf(cert), KeyAlgorithm: cert.key, Imported: cert.imported,
+					Domains: sortedSet(cert.domains), Tags: maps.Clone(cert.tags),
+				})
+			}
+		}
 	})
 	slices.SortFunc(inv.Balancers, func(a, b Balancer) int { return cmp.Compare(a.Name, b.Name) })
 	slices.SortFunc(inv.Groups, func(a, b Group) int { return cmp.Compare(a.Name, b.Name) })
 	return inv
+}
+
+func compareCertificates(a, b *certificate) int {
+	return cmp.Or(slices.Compare(sortedSet(a.domains), sortedSet(b.domains)), a.created.Compare(b.created), cmp.Compare(a.arn, b.arn))
 }
 
 func (b *balancer) snapshot() Balancer {
@@ -91,7 +114,7 @@ func (b *balancer) snapshot() Balancer {
 func (l *listener) snapshot() Listener {
 	s := Listener{
 		ARN: l.arn, Port: l.port, Protocol: l.protocol, Certificate: l.certificate, SSLPolicy: l.policy,
-		Default: l.fallback.action.snapshot(), Tags: maps.Clone(l.tags),
+		ExtraCertificates: slices.Clone(l.extras), Default: l.fallback.action.snapshot(), Tags: maps.Clone(l.tags),
 	}
 	for _, r := range l.rules {
 		conditions := mapped(r.conditions, func(cond Condition) Condition {

@@ -11,34 +11,47 @@ type Limit string
 
 // The quotas that the cloud enforces, with their defaults.
 const (
-	LimitBalancers              Limit = "application-load-balancers"                            // 50
-	LimitGroups                 Limit = "target-groups"                                         // 3000
-	LimitListenersPerBalancer   Limit = "listeners-per-application-load-balancer"               // 50
-	LimitRulesPerBalancer       Limit = "rules-per-application-load-balancer"                   // 100, default rules aside
-	LimitGroupsPerBalancer      Limit = "target-groups-per-application-load-balancer"           // 100
-	LimitTargetsPerBalancer     Limit = "targets-per-application-load-balancer"                 // 1000
-	LimitRegistrationsPerTarget Limit = "target-id-registrations-per-application-load-balancer" // 1000
-	LimitTargetsPerGroup        Limit = "targets-per-target-group"                              // 1000
-	LimitGroupsPerAction        Limit = "target-groups-per-action-on-application-load-balancer" // 5
-	LimitValuesPerRule          Limit = "condition-values-per-alb-rule"                         // 5
-	LimitWildcardsPerRule       Limit = "condition-wildcards-per-alb-rule"                      // 6
+	LimitBalancers               Limit = "application-load-balancers"                            // 50
+	LimitGroups                  Limit = "target-groups"                                         // 3000
+	LimitListenersPerBalancer    Limit = "listeners-per-application-load-balancer"               // 50
+	LimitRulesPerBalancer        Limit = "rules-per-application-load-balancer"                   // 100, default rules aside
+	LimitGroupsPerBalancer       Limit = "target-groups-per-application-load-balancer"           // 100
+	LimitTargetsPerBalancer      Limit = "targets-per-application-load-balancer"                 // 1000
+	LimitRegistrationsPerTarget  Limit = "target-id-registrations-per-application-load-balancer" // 1000
+	LimitTargetsPerGroup         Limit = "targets-per-target-group"                              // 1000
+	LimitGroupsPerAction         Limit = "target-groups-per-action-on-application-load-balancer" // 5
+	LimitValuesPerRule           Limit = "condition-values-per-alb-rule"                         // 5
+	LimitWildcardsPerRule        Limit = "condition-wildcards-per-alb-rule"                      // 6
+	LimitCertificatesPerBalancer Limit = "certificates-per-application-load-balancer"            // 25, default ones aside
 )
+
+// The quotas of ACM, which DescribeAccountLimits does not list.
+const (
+	LimitCertificates        Limit = "acm-certificates"                 // 2500
+	LimitNamesPerCertificate Limit = "domain-names-per-acm-certificate" // 10
+)
+
+const acmQuotaCode = "LimitExceededException"
 
 var quotas = map[Limit]struct {
 	max  int
 	code string
 }{
-	LimitBalancers:              {50, "TooManyLoadBalancers"},
-	LimitGroups:                 {3000, "TooManyTargetGroups"},
-	LimitListenersPerBalancer:   {50, "TooManyListeners"},
-	LimitRulesPerBalancer:       {100, "TooManyRules"},
-	LimitGroupsPerBalancer:      {100, "TooManyUniqueTargetGroupsPerLoadBalancer"},
-	LimitTargetsPerBalancer:     {1000, "TooManyTargets"},
-	LimitRegistrationsPerTarget: {1000, "TooManyRegistrationsForTargetId"},
-	LimitTargetsPerGroup:        {1000, "TooManyTargets"},
-	LimitGroupsPerAction:        {5, "ValidationError"},
-	LimitValuesPerRule:          {5, "ValidationError"},
-	LimitWildcardsPerRule:       {6, "ValidationError"},
+	LimitBalancers:               {50, "TooManyLoadBalancers"},
+	LimitGroups:                  {3000, "TooManyTargetGroups"},
+	LimitListenersPerBalancer:    {50, "TooManyListeners"},
+	LimitRulesPerBalancer:        {100, "TooManyRules"},
+	LimitGroupsPerBalancer:       {100, "TooManyUniqueTargetGroupsPerLoadBalancer"},
+	LimitTargetsPerBalancer:      {1000, "TooManyTargets"},
+	LimitRegistrationsPerTarget:  {1000, "TooManyRegistrationsForTargetId"},
+	LimitTargetsPerGroup:         {1000, "TooManyTargets"},
+	LimitGroupsPerAction:         {5, "ValidationError"},
+	LimitValuesPerRule:           {5, "ValidationError"},
+	LimitWildcardsPerRule:        {6, "ValidationError"},
+	LimitCertificatesPerBalancer: {25, "TooManyCertificates"},
+
+	LimitCertificates:        {2500, acmQuotaCode},
+	LimitNamesPerCertificate: {10, acmQuotaCode},
 }
 
 func limitsWith(overrides map[Limit]int) map[Limit]int {
@@ -99,7 +112,8 @@ type limitList struct {
 }
 
 func (c *Cloud) describeLimits(in paging) (*limitList, *failure) {
-	names, next, f := page(c, in, slices.Collect(maps.Keys(c.limits)), func(l Limit) string { return string(l) })
+	all := slices.DeleteFunc(slices.Collect(maps.Keys(c.limits)), func(l Limit) bool { return quotas[l].code == acmQuotaCode })
+	names, next, f := page(c, in, all, func(l Limit) string { return string(l) })
 	if f != nil {
 		return nil, f
 	}

@@ -12,8 +12,9 @@ type listener struct {
 	resource
 	frontend
 	balancer *balancer
-	fallback *rule   // the default rule
-	rules    []*rule // the others, by priority
+	fallback *rule    // the default rule
+	rules    []*rule  // the others, by priority
+	extras   []string // the SNI list, sorted; never changed in place
 }
 
 // A frontend is how a listener takes connections.
@@ -64,7 +65,8 @@ type wireCertificate struct {
 
 type mutualAuthentication struct{ Mode string }
 
-// parseFrontend returns fe with the fields that the request gives.
+// parseFrontend returns fe with the fields that the request gives. It passes a
+// certificate that is merely too new, which counts only if nothing else is wrong.
 func (c *Cloud) parseFrontend(in wireListenerSettings, fe frontend) (frontend, *failure) {
 	fe.port, fe.protocol = valueOr(in.Port, fe.port), cmp.Or(in.Protocol, fe.protocol)
 	if f := cmp.Or(
@@ -84,22 +86,16 @@ func (c *Cloud) parseFrontend(in wireListenerSettings, fe frontend) (frontend, *
 		return fe, refuse("TooManyCertificates", "Only one default certificate can be specified")
 	}
 	for _, cert := range in.Certificates {
-		if cert.IsDefault != nil {
-			return fe, invalid("You cannot set the isDefault parameter for a certificate.") // reported
+		if f := c.checkCertificate(cert); f != nil && f.refusal == Rejected {
+			return fe, f
 		}
 		fe.certificate = cert.CertificateArn
 	}
 	fe.policy = cmp.Or(in.SslPolicy, fe.policy)
 	policy, prefixed := strings.CutPrefix(fe.policy, "ELBSecurityPolicy-")
-	domains, known := c.certificates[fe.certificate]
 	switch {
 	case fe.certificate == "":
 		return fe, invalid("A certificate must be specified for HTTPS listeners") // reported
-	case !known:
-		return fe, refuse("CertificateNotFound", "Certificate '%s' not found", fe.certificate)
-	case len(domains) == 0:
-		return fe, refuse("UnsupportedCertificate", "The certificate '%s' must have a fully-qualified domain name, "+
-			"a supported signature, and a supported key size.", fe.certificate) // reported
 	case fe.policy == "":
 		return fe, invalid("A security policy must be specified when a listener changes to HTTPS")
 	case !prefixed || !slices.Contains(policies, policy):
@@ -134,7 +130,7 @@ func (c *Cloud) createListener(in createListenerInput) (*listenerList, *failure)
 		}
 		return c.listenerList("", old), c.createAgain(&old.resource, tags)
 	}
-	if f := cmp.Or(c.checkLimit(LimitListenersPerBalancer, len(b.listeners)+1), c.admit(b, fe, act, nil)); f != nil {
+	if f := cmp.Or(c.checkLimit(LimitListenersPerBalancer, len(b.listeners)+1), c.admit(b, fe, act, nil), c.checkCertificates(in.Certificates)); f != nil {
 		return nil, f
 	}
 
@@ -198,7 +194,7 @@ func (c *Cloud) modifyListener(in modifyListenerInput) (*listenerList, *failure)
 			return nil, f
 		}
 	}
-	if f := c.admit(l.balancer, fe, act, l.fallback); f != nil {
+	if f := cmp.Or(c.admit(l.balancer, fe, act, l.fallback), c.checkCertificates(in.Certificates)); f != nil {
 		return nil, f
 	}
 	l.frontend, l.fallback.action = fe, act

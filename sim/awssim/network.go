@@ -3,7 +3,6 @@ package awssim
 import (
 	"fmt"
 	"slices"
-	"strings"
 )
 
 // Every Cloud starts with this network.
@@ -63,17 +62,6 @@ func (c *Cloud) AddSecurityGroup(vpc string) (id string) {
 // AddInstance adds a running instance to a VPC, which must exist.
 func (c *Cloud) AddInstance(vpc string) (id string) {
 	return c.addToVPC(c.instances, "i", vpc)
-}
-
-// AddCertificate adds an issued certificate. Listeners refuse one that has no
-// domain as unsupported.
-func (c *Cloud) AddCertificate(domains ...string) (arn string) {
-	c.engine.Do(func() {
-		id := c.newID("certificate "+strings.Join(domains, " "), 32)
-		arn = c.arn("acm", "certificate/"+strings.Join([]string{id[:8], id[8:12], id[12:16], id[16:20], id[20:]}, "-"))
-		c.certificates[arn] = slices.Clone(domains)
-	})
-	return arn
 }
 
 func (c *Cloud) addToVPC(table map[string]string, prefix, vpc string) (id string) {

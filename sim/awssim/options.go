@@ -45,17 +45,18 @@ type Options struct {
 // drawn from between three quarters of it and the whole. Zero means no delay.
 type Timing struct {
 	Latency      time.Duration // of each call
-	ReadLag      time.Duration // until a new object can be found
+	ReadLag      time.Duration // until a new object can be found, or a deleted certificate cannot
 	Provisioning time.Duration // until a new balancer is active
 	DataPlaneLag time.Duration // until a write affects traffic
 	Registration time.Duration // from a target's arrival in the data plane to its first check interval
-	DetachLinger time.Duration // while a detached group stays bound to its balancer
-	DeleteLinger time.Duration // while a deleted balancer keeps its name and its groups
+	DetachLinger time.Duration // while a detached group or certificate stays bound to its balancer
+	DeleteLinger time.Duration // while a deleted balancer keeps its name, groups and certificates
 	DNSSpread    time.Duration // until a change to a hosted zone is INSYNC, and resolvers can see it
+	Issuance     time.Duration // from the arrival in DNS of a certificate's last validation record until it is ISSUED
 }
 
-// DefaultTiming returns realistic delays. A detached group can be deleted
-// before the data plane has stopped using it.
+// DefaultTiming returns realistic delays. A detached group or certificate can be
+// deleted before the data plane has stopped using it.
 func DefaultTiming() *Timing {
 	return &Timing{
 		Latency:      100 * time.Millisecond,
@@ -66,5 +67,6 @@ func DefaultTiming() *Timing {
 		DetachLinger: 4 * time.Second,
 		DeleteLinger: 15 * time.Second,
 		DNSSpread:    time.Minute,
+		Issuance:     5 * time.Minute,
 	}
 }

@@ -125,7 +125,7 @@ func (s *recordSet) checkValues() *failure {
 	case len(s.values) > 400:
 		return badBatch("RRSet with DNS name %s has more than 400 resource records", s.name.wire())
 	case len(s.values) > 1 && (s.kind == "CNAME" || s.kind == "SOA"):
-		return badBatch("RRSet of type %s with DNS name %s does not contain exactly one resource record.", s.kind, s.name.wire()) // reported
+		return badBatch("RRSet of type %s with DNS name %s does not contain exactly one resource record.", s.kind, s.name.wire())
 	}
 	for i, value := range s.values {
 		if i > 0 && value == s.values[i-1] {

@@ -5,7 +5,8 @@ import (
 	"time"
 )
 
-// A callClass is a set of actions that share a token bucket.
+// A callClass is a set of actions that share a token bucket. Each action of ACM
+// is a class of its own.
 type callClass string
 
 const (
@@ -23,6 +24,8 @@ func costOf(call Call) map[callClass]float64 {
 	switch call.Service {
 	case ELB:
 		return map[callClass]float64{everyCall: 1, classOf(call): 1}
+	case ACM:
+		return map[callClass]float64{callClass(call.Action): 1}
 	case Route53:
 		changes := 0
 		for key := range call.Params {
@@ -67,6 +70,14 @@ func newBuckets(speed float64) map[callClass]*bucket {
 
 		dnsCalls:   {burst: 50, perSecond: 10 * speed},
 		dnsChanges: {burst: 1500, perSecond: 100 * speed},
+
+		"RequestCertificate":        {burst: 5, perSecond: 5 * speed},
+		"DescribeCertificate":       {burst: 10, perSecond: 10 * speed},
+		"ListCertificates":          {burst: 1, perSecond: speed},
+		"DeleteCertificate":         {burst: 10, perSecond: 10 * speed},
+		"ListTagsForCertificate":    {burst: 10, perSecond: 10 * speed},
+		"AddTagsToCertificate":      {burst: 5, perSecond: 5 * speed},
+		"RemoveTagsFromCertificate": {burst: 5, perSecond: 5 * speed},
 	}
 }
 

@@ -146,6 +146,8 @@ func readRequest(req *http.Request) (request, *failure) {
 	switch {
 	case strings.HasPrefix(req.URL.Path, restPrefix):
 		read = readREST
+	case req.Header.Get(targetHeader) != "":
+		read = readJSON
 	}
 	in, f := read(req, body)
 	if err != nil || len(body) > maxRequestBytes {
