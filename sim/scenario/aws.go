@@ -121,7 +121,12 @@ func portOf(request sim.Request) int {
 
 func (c *awsCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {
 	here, there := c.region.Inventory(), want.(*awsCloud).region.Inventory()
-	return c.labelled(owned(here, there)), c.labelled(owned(there, there)), len(strangers(here)) == len(strangers(there))
+	return c.labelled(owned(here, there)), c.labelled(owned(there, there)), routingStrangers(here) == routingStrangers(there)
+}
+
+func routingStrangers(inventory awssim.Inventory) int {
+	inventory.Certificates = nil
+	return len(strangers(inventory))
 }
 
 // labelled keeps the lines of one region from standing in for another's.

@@ -6,6 +6,7 @@ import "fmt"
 // request that ACM answers with the same certificate adds none.
 func (e *Env) certificatesEver() (n int) {
 	for _, region := range e.regions {
+		n += len(region.Inventory().Certificates)
 		for _, call := range region.Calls() {
 			if call.Action == "DeleteCertificate" && call.Code == "" {
 				n++

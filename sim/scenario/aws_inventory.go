@@ -11,7 +11,7 @@ import (
 )
 
 // owned describes the stack's objects, one to a line. It leaves out what depends on
-// their history and not on the Spec: physical names, the numbers of priorities, and
+// their history and not on the Spec: physical names, the ARNs of its certificates, the numbers of priorities, and
 // tags and attributes that the stack does not manage.
 func owned(inventory, wanted awssim.Inventory) (lines []string) {
 	wantedKeys := tagKeys(wanted)
@@ -24,6 +24,20 @@ func owned(inventory, wanted awssim.Inventory) (lines []string) {
 		return tags
 	}
 	ours := func(tags map[string]string) bool { return tags[stackTag] == StackName }
+	described := map[string]string{} // the stack's certificates, by ARN
+	for _, c := range inventory.Certificates {
+		if ours(c.Tags) {
+			described[c.ARN] = fmt.Sprintf("certificate %s for %v, %s", c.Tags[nameTag], c.Domains, c.KeyAlgorithm)
+			lines = append(lines, fmt.Sprintf("%s, %s, %v", described[c.ARN], c.Status, declaredTags(c.Tags)))
+		}
+	}
+	certificates := func(arns ...string) (texts []string) {
+		for _, arn := range arns {
+			texts = append(texts, cmp.Or(described[arn], arn))
+		}
+		slices.Sort(texts)
+		return texts
+	}
 	declared := map[string]string{}
 	for _, g := range inventory.Groups {
 		if !ours(g.Tags) {
@@ -57,7 +71,8 @@ func owned(inventory, wanted awssim.Inventory) (lines []string) {
 			if !ours(l.Tags) {
 				continue
 			}
-			lines = append(lines, fmt.Sprintf("listener %s:%d, %s %s %s, %s, %v", name, l.Port, l.Protocol, l.Certificate, l.SSLPolicy, action(l.Default), declaredTags(l.Tags)))
+			lines = append(lines, fmt.Sprintf("listener %s:%d, %s %v and %v %s, %s, %v",
+				name, l.Port, l.Protocol, certificates(l.Certificate), certificates(l.ExtraCertificates...), l.SSLPolicy, action(l.Default), declaredTags(l.Tags)))
 			for i, r := range slices.DeleteFunc(slices.Clone(l.Rules), func(r awssim.Rule) bool { return !ours(r.Tags) }) {
 				lines = append(lines, fmt.Sprintf("rule %d of %s:%d, %v, %s, %v", i+1, name, l.Port, r.Conditions, action(r.Action), declaredTags(r.Tags)))
 			}
@@ -69,6 +84,9 @@ func owned(inventory, wanted awssim.Inventory) (lines []string) {
 // tagKeys lists the keys of all tags in an account.
 func tagKeys(inventory awssim.Inventory) map[string]string {
 	keys := map[string]string{}
+	for _, c := range inventory.Certificates {
+		maps.Copy(keys, c.Tags)
+	}
 	for _, g := range inventory.Groups {
 		maps.Copy(keys, g.Tags)
 	}
@@ -91,6 +109,9 @@ func strangers(inventory awssim.Inventory) map[string]string {
 		if tags[stackTag] != StackName {
 			found[arn] = text
 		}
+	}
+	for _, c := range inventory.Certificates {
+		note(c.ARN, c.Tags, fmt.Sprintf("%+v", c))
 	}
 	for _, g := range inventory.Groups {
 		g.Balancer = "" // follows from the rules
