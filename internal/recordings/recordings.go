@@ -4,6 +4,7 @@ package recordings
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -41,15 +42,7 @@ type Exchange struct {
 // fails it if they are there but none matches.
 func Azure(t testing.TB, glob string) []Cassette {
 	t.Helper()
-	root, err := moduleRoot()
-	if err != nil {
-		t.Fatal(err)
-	}
-	dir := filepath.Join(root, folder)
-	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-		t.Skip("recordings are absent")
-	}
-	paths, err := filepath.Glob(filepath.Join(dir, "azure", glob))
+	paths, err := filepath.Glob(filepath.Join(locate(t), "azure", glob))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -73,6 +66,33 @@ func Azure(t testing.TB, glob string) []Cassette {
 		t.Fatalf("no cassette matches %q", glob)
 	}
 	return cassettes
+}
+
+// AWS decodes one JSON file, such as "localstack/test_acm.snapshot.json". It
+// skips the test if the recordings are absent, and fails it if only the file is.
+func AWS(t testing.TB, name string, into any) {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(locate(t), "aws", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := json.Unmarshal(text, into); err != nil {
+		t.Fatalf("%s: %v", name, err)
+	}
+}
+
+// locate returns the folder of the recordings, or skips the test.
+func locate(t testing.TB) string {
+	t.Helper()
+	root, err := moduleRoot()
+	if err != nil {
+		t.Fatal(err)
+	}
+	dir := filepath.Join(root, folder)
+	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
+		t.Skip("recordings are absent")
+	}
+	return dir
 }
 
 func moduleRoot() (string, error) {

@@ -167,7 +167,7 @@ func TestCertificatesThatFail(t *testing.T) {
 func TestIdempotencyToken(t *testing.T) {
 	inCloud(t, nil, func(f *fixture) {
 		in := certificateInput("a.test")
-		if f.request(in) == f.request(in) {
+		if once := f.request(in); f.request(in) == once {
 			t.Error("two requests without a token made one certificate")
 		}
 		in.IdempotencyToken = new("token")
