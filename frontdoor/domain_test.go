@@ -40,7 +40,7 @@ func TestACertificateChanges(t *testing.T) {
 func TestADomainChangesItsHost(t *testing.T) {
 	run(t, scenario.Scenario{
 		Before: customers("aa"), After: door(domains("aa"), site, allDomains, policy("cover"), func(p *frontdoor.Profile) { p.Domains[0].Host = "b.example.com" }),
-		Check: wantOrder("PUT customdomains/aail1", "PUT routes/site", "DELETE customdomains/aa"),
+		Check: wantOrder("PUT customdomains/aail1", "PUT routes/site", "DELETE customdomains/aa"), NoStops: true,
 	})
 }
 

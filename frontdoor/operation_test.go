@@ -160,7 +160,9 @@ func TestACancelledRunIsPendingAndResumes(t *testing.T) {
 		plan := l.plan(door(shop))
 		for runs := 1; ; runs++ {
 			ctx, cancel := context.WithTimeout(l.ctx, 25*time.Second)
-			_, err := l.stack().Apply(ctx, plan, &interlock.ApplyOptions{Grace: -1})
+			options := l.applyOptions()
+			options.Grace = -1
+			_, err := l.stack().Apply(ctx, plan, options)
 			if cancel(); err == nil {
 				break
 			}

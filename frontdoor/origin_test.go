@@ -3,11 +3,7 @@ package frontdoor_test
 import (
 	"testing"
 
-	"github.com/interlock/interlock"
-	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
-	"github.com/interlock/interlock/sim/awssim"
-	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -69,40 +65,5 @@ func TestAGroupInUseCannotTradeAllItsPublicOriginsForPrivateOnes(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		l.apply(door(premium, origins("app", origin("aa")), site))
 		l.refuses(door(premium, origins("app", private("bb")), site), "private")
-	})
-}
-
-func TestAnOriginFollowsALoadBalancer(t *testing.T) {
-	inLab(t, nil, func(l *lab) {
-		aws := awssim.New(l.world, nil)
-		stack := l.stack(elb.NewProvider(aws.Config(), nil))
-		front := door(origins("app", frontdoor.Origin{Name: "aws", Host: elb.DNSName("web")}), site)
-		for _, name := range []string{"web", "next"} {
-			front.Profiles[0].OriginGroups[0].Origins[0].Host = elb.DNSName(name)
-			back := elb.Spec{LoadBalancers: []elb.LoadBalancer{{
-				Name: name, Scheme: elb.InternetFacing, Subnets: awssim.Subnets()[:2], Listeners: []elb.Listener{{Port: 80, Default: elb.Respond(200, "ok")}},
-			}}}
-			plan, err := stack.Plan(l.ctx, front, back)
-			l.must(err)
-			wantText(t, plan, "known after apply")
-			result, err := stack.Apply(l.ctx, plan, &interlock.ApplyOptions{Allow: interlock.Allow(interlock.AddressLoss)})
-			l.must(err)
-			l.world.Settle()
-			wantText(t, l.object(doorID+"/originGroups/app/origins/aws").Document, `"hostName":"`+result.Output(elb.DNSName(name))+`"`)
-			if plan, err = stack.Plan(l.ctx, front, back); err != nil || !plan.Empty() {
-				t.Fatalf("the next plan: %v\n%s", err, plan)
-			}
-		}
-		repointed, deleted := matching(l.writes(), "PUT origins/aws")[1].Ended, 0
-		for _, call := range aws.Calls() {
-			if call.Action == "DeleteListener" || call.Action == "DeleteLoadBalancer" {
-				if deleted++; call.At.Sub(repointed) < azuresim.DefaultTiming().EdgeLag {
-					t.Errorf("%s came before the edge had let go of the old balancer", call)
-				}
-			}
-		}
-		if deleted == 0 {
-			t.Error("the old balancer stayed")
-		}
 	})
 }

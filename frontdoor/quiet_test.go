@@ -70,7 +70,7 @@ func TestAReferenceInLowerCaseMakesNoDiff(t *testing.T) {
 
 func TestAManagedCertificatesSecretIsLeftAlone(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
-		"with no change": {Before: door(site), After: door(site), Check: wantWrites()},
+		"with no change": {Before: door(site), After: door(site), Zones: inAzure, Check: wantWrites()},
 		"when its domain changes": {
 			Before: door(site), After: door(domains("www"), site, func(p *frontdoor.Profile) { p.Domains[0].AllowTLS10 = true }),
 			Check: wantWrites("PUT customdomains/www"),

@@ -27,7 +27,8 @@ const (
 )
 
 // scaleSpec gives each profile a firewall, a security policy, two endpoints, and five
-// sites of nine objects. Every name is unique, and ends in "p" and its profile's number.
+// sites of nine objects. Every name is unique, and ends in "p" and its profile's number. No
+// run waits for a certificate, so writes set the pace.
 func scaleSpec(status int) (spec frontdoor.Spec) {
 	for n := range scaleProfiles {
 		name := func(kind string, i int) string { return fmt.Sprintf("%s%dp%02d", kind, i, n) }
@@ -48,7 +49,7 @@ func scaleSpec(status int) (spec frontdoor.Spec) {
 					Name: rule, Conditions: []frontdoor.Condition{frontdoor.PathIs("/" + rule)}, Redirect: &frontdoor.Redirect{Status: status, Path: "/"},
 				})
 			}
-			domain := frontdoor.Domain{Name: name("domain", i), Host: name("domain", i) + ".example.com"}
+			domain := frontdoor.Domain{Name: name("domain", i), Host: name("domain", i) + ".example.com", Background: true}
 			p.OriginGroups, p.RuleSets, p.Domains = append(p.OriginGroups, group), append(p.RuleSets, set), append(p.Domains, domain)
 			p.Endpoints[i%2].Routes = append(p.Endpoints[i%2].Routes, frontdoor.Route{
 				Name: name("route", i), Domains: []string{domain.Name}, OriginGroup: group.Name, RuleSets: []string{set.Name},

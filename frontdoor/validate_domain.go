@@ -73,7 +73,7 @@ func (c *profileCheck) otherHost(d Domain) bool {
 func (c *profileCheck) domainHost(path, host string) bool {
 	_, err := hostname.Parse(host)
 	if err != nil {
-		c.badHost(path, host, `use a DNS name such as "www.example.com" or "*.example.com", with no scheme or port`)
+		c.problems.Add(path, err.Error(), `use a DNS name such as "www.example.com" or "*.example.com", with no scheme or port`)
 	}
 	return err == nil
 }

@@ -141,7 +141,7 @@ func TestValidateFields(t *testing.T) {
 		}, "Tier", "Identity.Users[0]: userAssignedIdentities", "ResponseTimeout: 16 to 240", "ScrubLogs[0]", "Endpoints[0].NameReuse"),
 		"hosts": yields(func(d draft) {
 			d.addDomains(Domain{Host: "bücher.example"}, Domain{Host: "a.*.com"}, Domain{Host: "com"}, Domain{Host: "10.0.0.1"}, Domain{Host: "xn--bcher-kva.example"}, Domain{Host: strings.Repeat("a", 61) + ".com"})
-		}, "Domains[2].Host: punycode", "Domains[3].Host", "Domains[4].Host", "Domains[5].Host", "Domains[7].Host: managed certificate"),
+		}, "Domains[3].Host", "Domains[4].Host", "Domains[5].Host", "Domains[6].Host: declare it once", "Domains[7].Host: managed certificate"),
 		"IDs": yields(func(d draft) {
 			d.p.Secrets[0].KeyVaultSecretID, d.p.Secrets[0].Version, d.d.DNSZoneID = "https://v.example/s", "a/b", providersID+"Microsoft.Network/dnsZones/.."
 			d.policy.Firewall, d.policy.FirewallID = "", "waf"

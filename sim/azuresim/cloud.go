@@ -114,6 +114,9 @@ func guid(parts ...any) string {
 
 // jitter draws an actual delay for one of the bounds in Timing.
 func (c *Cloud) jitter(d time.Duration) time.Duration {
+	if c.opts.ExactDelays {
+		return d
+	}
 	return time.Duration(float64(d) * (1 - c.rand.Float64()/4))
 }
 

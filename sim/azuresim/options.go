@@ -32,6 +32,9 @@ type Options struct {
 	NoShuffle  bool // keep lists in order, and IDs as they were written
 	NoThrottle bool // never answer 429
 
+	// ExactDelays makes every delay in Timing last its whole length.
+	ExactDelays bool
+
 	// ReverseRuleSets returns a route's rule sets in reverse. They still run in
 	// the order in which they were written.
 	ReverseRuleSets bool
