@@ -19,7 +19,7 @@ func owned(inventory, wanted awssim.Inventory) (lines []string) {
 		tags = maps.Clone(tags)
 		maps.DeleteFunc(tags, func(key, _ string) bool {
 			_, declared := wantedKeys[key]
-			return key == "interlock:balancer" || !declared && !strings.HasPrefix(key, tagPrefix)
+			return key == tagPrefix+"balancer" || key == tagPrefix+"generation" || !declared && !strings.HasPrefix(key, tagPrefix)
 		})
 		return tags
 	}
