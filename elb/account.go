@@ -17,8 +17,18 @@ type account struct {
 	id     string
 	limits map[limitName]int
 	// These have other owners' objects too, but with details only for ours.
-	balancers []*liveBalancer
-	groups    []*liveGroup
+	balancers    []*liveBalancer
+	groups       []*liveGroup
+	certificates []*liveCertificate
+	// certified has the names on every certificate that ACM showed, by ARN.
+	certified map[string][]string
+}
+
+func (a *account) ourCertificate(arn string) *liveCertificate {
+	if at := slices.IndexFunc(a.certificates, func(c *liveCertificate) bool { return c.arn == arn && c.ours() }); at >= 0 {
+		return a.certificates[at]
+	}
+	return nil
 }
 
 // resource is what all live objects have.
@@ -63,6 +73,9 @@ type liveListener struct {
 	resource
 	types.Listener
 	rules []*liveRule
+	// extras is the SNI list, and entryKeys names each of its ARNs if the listener is ours.
+	extras    []string
+	entryKeys map[string]graph.Key
 }
 
 func (l *liveListener) port() int { return int(aws.ToInt32(l.Port)) }
@@ -135,15 +148,24 @@ func (a *account) generations(c *client) []provider.Live {
 			g.Preference = 1
 		}
 		add(&b.resource, g, addressOf(b.LoadBalancer).outputs())
+		if b.ours() {
+			all[len(all)-1].Memo, all[len(all)-1].SaveMemo = b.tags[lingerTag], c.saveMemo(b.arn)
+		}
 		for _, l := range b.listeners {
 			add(&l.resource, graph.Generation{Owner: b.arn}, provider.Outputs{arnOutput: l.arn})
 			if l.ours() {
 				all[len(all)-1].Release = c.releaseListener(l)
+				for _, arn := range l.extras {
+					all = append(all, provider.Live{Generation: graph.Generation{Key: l.entryKeys[arn], ID: entryID(l, arn), PhysicalName: l.name + "-" + unnamed(&arn).name, Owner: l.arn}})
+				}
 			}
 			for _, r := range l.rules {
 				add(&r.resource, graph.Generation{Owner: l.arn}, nil)
 			}
 		}
+	}
+	for _, certificate := range a.certificates {
+		add(&certificate.resource, certificate.generation(), provider.Outputs{arnOutput: certificate.arn})
 	}
 	for _, group := range a.groups {
 		if !group.ours() {

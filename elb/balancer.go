@@ -34,6 +34,10 @@ type balancer struct {
 	successor    *balancer
 	predecessors []*balancer
 
+	// leaving and arriving are the hosts that move away from and to a balancer which stays.
+	leaving  []provider.Pointer
+	arriving []string
+
 	listeners []*listener
 	parts     []graph.Condition // each given by a listener, rule or group that is as declared
 	changing  bool              // some part has steps

@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 )
 
 // offerReadiness completes a wanted balancer. Its readiness is proved only for those who
-// need it: a cutover, a reference or a hold. Otherwise a first apply would wait for
+// need it: a cutover, a record, a reference or a hold. Otherwise a first apply would wait for
 // targets that may be deployed after it.
 func (p *planner) offerReadiness(b *balancer, o provider.Object, path []provider.Step, standing graph.Facts) provider.Object {
 	calm := len(path) == 0 && !b.changing && !slices.ContainsFunc(p.servedBy(b), func(g *group) bool { return !g.healthyNow() })
@@ -41,7 +42,17 @@ func (p *planner) readyPath(b *balancer, path []provider.Step, standing graph.Fa
 	} else {
 		path = append(slices.Clone(path), p.startTimer(graph.State{Name: "start-settling", Facts: built}, settle, p.options.Settle, &b.address.ARN, nil))
 	}
-	return append(path, p.awaitReady(b, settle, ready), provider.Step{
+	await := p.awaitReady(b, settle, ready)
+	// Records and references follow this step, so it has what a cutover would have.
+	for _, old := range b.predecessors {
+		if old.handsOver() && p.options.Cutover == nil && p.attracts(b) {
+			await.Hazards = append(await.Hazards, p.emptyAfterMove(old)...)
+			if old.Role == provider.Held {
+				await.Refusal = cmp.Or(await.Refusal, strangerOnAny(old))
+			}
+		}
+	}
+	return append(path, await, provider.Step{
 		State: graph.State{Name: "end-settling", Facts: ready},
 		Diffs: []provider.Diff{{Field: "Tags[" + settleTag + "]", From: "set", Kind: provider.Bookkeeping}},
 		Run: func(ctx context.Context, _ provider.Env) error {

@@ -84,7 +84,7 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 	// The fallback must not be a way around the wait for the successor, so it is offered
 	// only where something that the successor needs can be in the way.
 	if b.successor != nil && p.crowds(b) {
-		o.Paths = append(o.Paths, slices.Concat(rename, p.deleteBalancer(b, o.Live, b.hastyHazards())))
+		o.Paths = append(o.Paths, slices.Concat(rename, p.deleteBalancer(b, o.Live, p.hastyHazards(b))))
 	}
 	for _, path := range o.Paths {
 		path[0].Refusal = p.undeletable(b)
@@ -97,7 +97,7 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 // usable by then, so the drain starts after all of those have moved.
 func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.Step {
 	if b.successor == nil {
-		return p.deleteBalancer(b, standing, p.looksRenamed(b))
+		return p.deleteBalancer(b, standing, append(b.leftBehind(p.foreignHosts(b)), p.looksRenamed(b)...))
 	}
 	if b.handsOver() {
 		standing = merge(standing, needs(provider.Usable(b.successor.ID)))
@@ -106,7 +106,7 @@ func (p *planner) retireBalancer(b *balancer, standing graph.Facts) []provider.S
 	steps := p.moveClients(b, drain, standing)
 	var hazards []graph.Hazard
 	if len(steps) == 0 && b.handsOver() && !b.failed() {
-		hazards = []graph.Hazard{b.hazard(graph.AddressLoss, "its DNS name goes with it; move its clients in elb.Options.Cutover, or keep it with a Hold and allow this once they have moved")}
+		hazards = p.addressLoss(b)
 	}
 	if len(steps) == 0 && !drain.started() {
 		steps = append(steps, p.startDrain(drain, b.drainTime(), &b.LiveID, nil, standing))
@@ -136,11 +136,11 @@ func (b *balancer) drainTime() time.Duration {
 	return time.Duration(valueOr(b.successor.spec.Drain, defaultDrain))
 }
 
-func (b *balancer) hastyHazards() (hazards []graph.Hazard) {
+func (p *planner) hastyHazards(b *balancer) (hazards []graph.Hazard) {
 	if b.failed() {
 		return nil
 	}
-	if b.handsOver() {
+	if b.handsOver() && len(p.addressLoss(b)) > 0 {
 		hazards = append(hazards, b.hazard(graph.AddressLoss, "its DNS name goes before there is another to move its clients to"))
 	}
 	return append(hazards, b.hazard(graph.Outage, "it must be deleted before its successor can be built, because of a pinned name or a full quota"))

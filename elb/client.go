@@ -21,6 +21,8 @@ const (
 	listenerNotFound    errorCode = "ListenerNotFound"
 	ruleNotFound        errorCode = "RuleNotFound"
 	certificateNotFound errorCode = "CertificateNotFound"
+	certificateUnfit    errorCode = "UnsupportedCertificate"
+	stillDefault        errorCode = "OperationNotPermitted"
 	resourceInUse       errorCode = "ResourceInUse"
 	groupStillBound     errorCode = "TargetGroupAssociationLimit"
 	nameStillHeld       errorCode = "DuplicateLoadBalancerName"
@@ -31,7 +33,7 @@ var (
 	// notFound is also what a new object gives for a while, to reads and to writes that name it.
 	notFound = []errorCode{balancerNotFound, groupNotFound, listenerNotFound, ruleNotFound}
 	// attachLag is what a listener or rule can meet after our own earlier steps.
-	attachLag = slices.Concat(notFound, []errorCode{groupStillBound, certificateNotFound})
+	attachLag = slices.Concat(notFound, []errorCode{groupStillBound, certificateNotFound, certificateUnfit})
 )
 
 var hasCode = awscall.HasCode
@@ -40,6 +42,7 @@ var hasCode = awscall.HasCode
 type client struct {
 	elb *elbv2.Client
 	sts *sts.Client
+	acm *acmClient
 	// Every call draws on account, and a write also on one of the others.
 	account, heavy, registration, writes *retry.Pacer
 }
@@ -47,7 +50,7 @@ type client struct {
 func newClient(config aws.Config) *client {
 	config = awscall.WithoutRetries(config)
 	return &client{
-		elb: elbv2.NewFromConfig(config), sts: sts.NewFromConfig(config),
+		elb: elbv2.NewFromConfig(config), sts: sts.NewFromConfig(config), acm: newACMClient(config),
 		account: retry.NewPacer(10, 40), heavy: retry.NewPacer(0.2, 10), registration: retry.NewPacer(4, 20), writes: retry.NewPacer(3, 20),
 	}
 }
@@ -89,7 +92,7 @@ func remove[In, Out any](ctx context.Context, c *client, method func(context.Con
 }
 
 func unlessGone(err error) error {
-	if hasCode(err, notFound...) {
+	if hasCode(err, notFound...) || hasCode(err, unknownToACM) {
 		return nil
 	}
 	return err

@@ -18,6 +18,13 @@ func (s Spec) Validate() error { return validate(&s).Err() }
 func (s Spec) Declare() ([]provider.Declaration, provider.Problems) {
 	owners := s.groupOwners()
 	var declarations []provider.Declaration
+	for i := range s.Certificates {
+		c := &s.Certificates[i]
+		declarations = append(declarations, provider.Declaration{
+			Declared: graph.Declared{Key: certificateKey(c.Name), RenamedFrom: c.RenamedFrom, Fixed: c.fixed(), Naming: graph.Naming{MaxLength: maxPhysicalName}},
+			Path:     fmt.Sprintf("Certificates[%d]", i), Protect: c.Protect, Outputs: []provider.Output{arnOutput},
+		})
+	}
 	for i := range s.TargetGroups {
 		g := &s.TargetGroups[i]
 		d := provider.Declaration{
@@ -62,8 +69,14 @@ func (s *Spec) declareBalancer(path string, b *LoadBalancer, owners map[string]*
 		declarations = append(declarations, provider.Declaration{
 			Declared: graph.Declared{Key: key, Owner: balancerKey(b.Name)},
 			Path:     path, Protect: l.Protect, Outputs: []provider.Output{arnOutput},
-			Values: map[string]provider.Value{path + ".Certificate": l.Certificate},
+			Values: s.inputs(path+".Certificate", l.Certificate),
 		})
+		for j, value := range l.ExtraCertificates {
+			path := fmt.Sprintf("%s.ExtraCertificates[%d]", path, j)
+			declarations = append(declarations, provider.Declaration{
+				Declared: graph.Declared{Key: entryKey(key, s.entryLabel(value)), Owner: key}, Path: path, Values: s.inputs(path, value),
+			})
+		}
 		for j, r := range l.Rules {
 			d := provider.Declaration{
 				Declared: graph.Declared{Key: ruleKey(key, r.Name), Owner: key},

@@ -37,6 +37,14 @@ func speaks(l *listener, protocol Protocol) graph.Facts {
 	return holds(graph.Slot("the protocol of "+l.ID), graph.ID(protocol))
 }
 
+// protocolFacts are the listener's own side of that. Only an HTTPS listener has an SNI list.
+func protocolFacts(l *listener, protocol Protocol) graph.Facts {
+	if protocol == HTTPS {
+		return merge(speaks(l, protocol), gives(secure(l.ID)))
+	}
+	return speaks(l, protocol)
+}
+
 // stickiness is a slot that a sticky group and a split without stickiness cannot both
 // hold: AWS wants the forward to be sticky before the group is, and until it no longer is.
 func stickiness(g *group, sticky bool) graph.Facts {

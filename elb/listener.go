@@ -32,6 +32,7 @@ type listener struct {
 	rules    []*rule
 	// entry is what the change of default action waits for.
 	entry gate
+	tls   tlsPlan
 }
 
 func (p *planner) findListeners(b *balancer) {
@@ -110,6 +111,13 @@ func (l *liveListener) certificate() string {
 	return aws.ToString(l.Certificates[0].CertificateArn)
 }
 
+func (l *liveListener) certificates() []string {
+	if l.certificate() == "" {
+		return l.extras
+	}
+	return append([]string{l.certificate()}, l.extras...)
+}
+
 // lingering keeps needs alive until a change has reached the traffic.
 func (p *planner) lingering(needs []graph.Need) graph.Facts {
 	for i := range needs {
@@ -118,22 +126,38 @@ func (p *planner) lingering(needs []graph.Need) graph.Facts {
 	return graph.Facts{Needs: needs}
 }
 
-// describeListener describes the listener and then its rules.
+// describeListener describes the listener and then its SNI list and its rules.
 func (p *planner) describeListener(l *listener) []provider.Object {
 	o, standing := l.Object, p.listenerFacts(l)
 	if l.live != nil && l.Role != provider.Foreign {
-		standing = merge(standing, speaks(l, Protocol(l.live.Protocol)), p.lingering(p.NeedsOf(l.live.certificate())))
+		standing = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)), p.lingering(p.NeedsOf(l.live.certificate())))
 		o.Live = merge(standing, p.liveActionFacts(l.was, l))
 	} else if l.live != nil {
 		o.Live = standing
 	}
 	if batch, goes := l.doomedWith(); goes {
 		o.Paths = [][]provider.Step{{p.deleteListener(l, batch)}}
+		o = l.balancer.onceLeft(o, l.balancer.leaving, "delete")
 	} else if l.spec != nil {
-		o.Paths = p.listenerPaths(l, standing, o.Live)
-		o = l.balancer.finish(o)
+		o = p.describeWantedListener(l, o, standing)
 	}
-	return append([]provider.Object{o}, p.describeRules(l)...)
+	return slices.Concat([]provider.Object{o}, p.describeEntries(l), p.describeRules(l))
+}
+
+// describeWantedListener changes nothing for the hosts that leave its balancer until they have left.
+func (p *planner) describeWantedListener(l *listener, o provider.Object, standing graph.Facts) provider.Object {
+	b, certificate := l.balancer, p.Resolve(l.tls.certificate)
+	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.protocol()), graph.Facts{Needs: certificate.Needs})
+	if l.tls.swaps {
+		o.Paths = p.listenerPaths(l, provider.Resolved{Text: l.live.certificate(), Known: true}, standing, o.Live, standing)
+	} else {
+		o.Paths = p.listenerPaths(l, certificate, standing, o.Live, settled)
+	}
+	o = b.onceLeft(o, b.departures(l.changesFor), "pause", "update")
+	if !l.tls.swaps {
+		return b.finish(o)
+	}
+	return p.describeSwap(l, o, merge(settled, p.actionFacts(l.now, l), l.entry.facts))
 }
 
 func (p *planner) deleteListener(l *listener, batch string) provider.Step {
@@ -157,10 +181,9 @@ func (l *Listener) tlsPolicy() string {
 	return cmp.Or(l.TLSPolicy, defaultTLSPolicy)
 }
 
-func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]provider.Step {
+// listenerPaths lead to the settled facts, with the given default certificate.
+func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, standing, live, settled graph.Facts) [][]provider.Step {
 	tags := tagging.Wanted(p.stack, "", l.spec.Protect, l.spec.Tags)
-	certificate := p.Resolve(l.spec.Certificate)
-	settled := merge(p.listenerFacts(l), speaks(l, l.spec.protocol()), graph.Facts{Needs: certificate.Needs})
 	var have liveListener
 	if l.live != nil {
 		have = *l.live
@@ -205,14 +228,19 @@ func (p *planner) listenerPaths(l *listener, standing, live graph.Facts) [][]pro
 	return paths
 }
 
-// wire has every field, since one that a modify leaves out keeps its value.
+// wire has every field, since one that a modify leaves out keeps its value. The exception is a
+// certificate that a later step swaps.
 func (l *listener) wire(env provider.Env, a action) (*elbv2.ModifyListenerInput, error) {
 	in := &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Protocol: types.ProtocolEnum(l.spec.protocol()), DefaultActions: a.wire()}
 	if l.spec.protocol() == HTTP {
 		return in, nil
 	}
-	certificate, err := env.Value(l.spec.Certificate)
-	in.Certificates, in.SslPolicy = []types.Certificate{{CertificateArn: &certificate}}, new(l.spec.tlsPolicy())
+	if in.SslPolicy = new(l.spec.tlsPolicy()); l.tls.swaps {
+		in.Protocol = ""
+		return in, nil
+	}
+	certificate, err := env.Value(l.tls.certificate)
+	in.Certificates = wireCertificate(certificate)
 	return in, err
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +27,8 @@ type observer struct {
 	spec   *Spec
 	// notThere lists the adoptions that found nothing.
 	notThere provider.Problems
+	// unownable lists the certificates that no stack can own.
+	unownable []string
 }
 
 // observe starts over if an object that was listed is then not found: it was deleted
@@ -38,7 +41,7 @@ func observe(ctx context.Context, c *client, stack string, spec *Spec) (*account
 		return retry.Verdict{}
 	}}
 	return retry.Value(ctx, policy, func(ctx context.Context) (*account, error) {
-		o := &observer{account: &account{limits: map[limitName]int{}}, client: c, stack: stack, spec: spec}
+		o := &observer{account: &account{limits: map[limitName]int{certificateLimit: usualCertificateLimit}, certified: map[string][]string{}}, client: c, stack: stack, spec: spec}
 		if err := o.read(ctx); err != nil {
 			return nil, err
 		}
@@ -58,7 +61,7 @@ func inParallel(ctx context.Context, reads []read) error {
 }
 
 func (o *observer) read(ctx context.Context) error {
-	if err := inParallel(ctx, []read{o.readIdentity, o.readLimits, o.listBalancers, o.listGroups}); err != nil {
+	if err := inParallel(ctx, []read{o.readIdentity, o.readLimits, o.listBalancers, o.listGroups, o.readCertificates}); err != nil {
 		return err
 	}
 	if err := o.readTags(ctx, o.named()); err != nil {
@@ -223,6 +226,11 @@ func (o *observer) readListeners(ctx context.Context, b *liveBalancer) error {
 				return fmt.Errorf("reading the priority of %s: %w", aws.ToString(r.RuleArn), err)
 			}
 			l.rules = append(l.rules, &liveRule{resource: unnamed(r.RuleArn), priority: priority, match: readMatch(r.Conditions), actions: r.Actions, rewrites: len(r.Transforms) > 0})
+		}
+		if raw.Protocol == types.ProtocolEnumHttps {
+			if l.extras, err = o.client.extraCertificates(ctx, l.arn); err != nil {
+				return err
+			}
 		}
 		l.rules = sortedSet(l.rules, func(r *liveRule) string { return r.arn })
 		slices.SortStableFunc(l.rules, func(a, b *liveRule) int { return a.priority - b.priority })

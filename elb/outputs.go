@@ -12,6 +12,7 @@ const (
 	certificateKind graph.Kind = "certificate"
 	groupKind       graph.Kind = "target-group"
 	listenerKind    graph.Kind = "listener"
+	entryKind       graph.Kind = "extra-certificate"
 	ruleKind        graph.Kind = "rule"
 )
 
@@ -31,6 +32,10 @@ func listenerKey(balancer string, port int) graph.Key {
 
 func ruleKey(listener graph.Key, name string) graph.Key {
 	return graph.Key{Kind: ruleKind, Name: listener.Name + "/" + name}
+}
+
+func entryKey(listener graph.Key, label string) graph.Key {
+	return graph.Key{Kind: entryKind, Name: listener.Name + "/" + label}
 }
 
 func output(key graph.Key, name provider.Output) provider.Value {

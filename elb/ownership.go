@@ -12,7 +12,7 @@ import (
 	"github.com/interlock/interlock/provider"
 )
 
-// adoption is a balancer or group that asks for an existing object.
+// adoption is a balancer, group or certificate that asks for an existing object.
 type adoption struct {
 	path             string
 	key              graph.Key
@@ -20,7 +20,7 @@ type adoption struct {
 	existing, pinned string
 }
 
-// claimNamed marks the balancers and groups that the stack owns, or adopts.
+// claimNamed marks the balancers, groups and certificates that the stack owns, or adopts.
 func (o *observer) claimNamed() error {
 	byKind := map[graph.Kind][]*resource{}
 	for _, b := range o.balancers {
@@ -37,6 +37,7 @@ func (o *observer) claimNamed() error {
 		}
 	}
 	var problems provider.Problems
+	o.claimCertificates(&problems)
 	for i, g := range o.spec.TargetGroups {
 		o.adopt(adoption{fmt.Sprintf("TargetGroups[%d].Adopt", i), groupKey(g.Name), g.RenamedFrom, g.Adopt, g.PhysicalName}, byKind[groupKind], &problems)
 	}
@@ -51,7 +52,7 @@ func (o *observer) adopt(a adoption, resources []*resource, problems *provider.P
 	if a.existing == "" || slices.ContainsFunc(resources, owned) {
 		return
 	}
-	switch at := slices.IndexFunc(resources, func(r *resource) bool { return r.name == a.existing }); {
+	switch at := slices.IndexFunc(resources, func(r *resource) bool { return r.name == a.existing || r.arn == a.existing }); {
 	case at < 0 && a.existing == a.pinned:
 		// It is between two generations of that name, or never had one.
 	case at < 0:
@@ -100,8 +101,24 @@ func (o *observer) claimChildren() {
 			if l.adopted = wanted.Adopt && l.tags[tagging.StackKey] == ""; l.adopted || l.tags[tagging.StackKey] == o.stack {
 				l.key = listenerKey(declared.Name, l.port())
 				o.claimRules(l, wanted.Rules)
+				o.claimEntries(l, wanted.ExtraCertificates)
 			}
 		}
+	}
+}
+
+// claimEntries names a listener's whole SNI list, whoever added to it: entries have no tags.
+func (o *observer) claimEntries(l *liveListener, wanted []provider.Value) {
+	l.entryKeys = map[string]graph.Key{}
+	for _, arn := range l.extras {
+		value := CertificateARN(arn)
+		if c := o.ourCertificate(arn); c != nil && !slices.Contains(wanted, value) {
+			value = ManagedCertificate(c.key.Name)
+			if at := slices.IndexFunc(o.spec.Certificates, func(d Certificate) bool { return d.RenamedFrom == c.key.Name }); at >= 0 {
+				value = ManagedCertificate(o.spec.Certificates[at].Name)
+			}
+		}
+		l.entryKeys[arn] = entryKey(l.key, o.spec.entryLabel(value))
 	}
 }
 

@@ -21,7 +21,11 @@ const (
 	ruleLimit          limitName = "rules-per-application-load-balancer"
 	attachedGroupLimit limitName = "target-groups-per-application-load-balancer"
 	targetLimit        limitName = "targets-per-application-load-balancer"
+	certificateLimit   limitName = "certificates-per-application-load-balancer"
 )
+
+// usualCertificateLimit holds if AWS does not give the account's own. Default certificates do not count.
+const usualCertificateLimit = 25
 
 // The conditions that order this provider's objects.
 
@@ -48,15 +52,17 @@ type planner struct {
 	spec    *Spec
 	account *account
 
-	lineages  map[graph.Key]*graph.Lineage
-	fates     map[string]fate // by ARN, for generations that do not survive
-	balancers []*balancer
-	groups    []*group
-	limits    map[graph.Quota]int
-	problems  provider.Problems
+	lineages     map[graph.Key]*graph.Lineage
+	fates        map[string]fate // by ARN, for generations that do not survive
+	balancers    []*balancer
+	groups       []*group
+	certificates []*certificate
+	limits       map[graph.Quota]int
+	problems     provider.Problems
 
 	balancerByName, balancerByARN map[string]*balancer
 	groupByName, groupByARN       map[string]*group
+	certificateByName             map[string]*certificate
 }
 
 type fate struct {
@@ -69,7 +75,7 @@ func newPlanner(planning provider.Planning, p *Provider, stack string, spec *Spe
 		Planning: planning, client: p.client, options: p.options, stack: stack, spec: spec, account: account,
 		lineages: map[graph.Key]*graph.Lineage{}, fates: map[string]fate{}, limits: map[graph.Quota]int{},
 		balancerByName: map[string]*balancer{}, balancerByARN: map[string]*balancer{},
-		groupByName: map[string]*group{}, groupByARN: map[string]*group{},
+		groupByName: map[string]*group{}, groupByARN: map[string]*group{}, certificateByName: map[string]*certificate{},
 	}
 	for _, l := range planning.Lineages() {
 		pl.lineages[l.Key] = l
@@ -83,14 +89,17 @@ func newPlanner(planning provider.Planning, p *Provider, stack string, spec *Spe
 // describe works from the inside out: listeners and rules decide which groups must
 // be healthy, and a balancer is ready when all of its parts are.
 func (p *planner) describe() (*provider.Description, error) {
+	p.findCertificates()
 	p.findBalancers()
 	p.findGroups()
 	for _, b := range p.balancers {
 		p.findListeners(b)
+		p.findDepartures(b)
 	}
 	for _, b := range p.balancers {
 		for _, l := range b.listeners {
 			p.planRules(l)
+			p.planCertificates(l)
 		}
 	}
 	p.noteLastingUsers()
@@ -108,8 +117,20 @@ func (p *planner) describe() (*provider.Description, error) {
 	for _, b := range p.balancers {
 		balancers = append(balancers, p.describeBalancer(b))
 	}
-	objects := slices.Concat(groups, balancers, parts, p.describeStrangers())
-	return &provider.Description{Objects: objects, Limits: p.limits}, p.problems.Err()
+	certificates, proofs := p.describeCertificates()
+	objects := slices.Concat(certificates, groups, balancers, parts, p.describeStrangers())
+	return &provider.Description{Objects: objects, Limits: p.limits, Addresses: p.addresses(), Proofs: proofs}, p.problems.Err()
+}
+
+// displaced describes a generation that no wanted object stands for. Matching may have chosen
+// it, and then the phrase says why it goes all the same.
+func (p *planner) displaced(id, phrase string) provider.Object {
+	if f, known := p.fates[id]; known {
+		return p.Retiring(f.lineage, f.retiree)
+	}
+	at := slices.IndexFunc(p.Lineages(), func(l *graph.Lineage) bool { return l.Survivor != nil && l.Survivor.ID == id })
+	lineage := p.Lineages()[at]
+	return p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: lineage.String() + " " + phrase})
 }
 
 // use counts against a quota of a balancer, or of the region if that is nil.

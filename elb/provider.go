@@ -22,7 +22,8 @@ type Options struct {
 	// Cutover moves a replaced balancer's clients, usually by changing DNS records.
 	// It is called once the successor is healthy. After a crash it may be called again
 	// for the same move. If it returns an error, both balancers stay; wrap
-	// interlock.ErrPending for "not yet". Without it, a replacement is an AddressLoss.
+	// interlock.ErrPending for "not yet". Without it, a replacement is an AddressLoss,
+	// unless the stack itself moves the balancer's Hosts and the references to it.
 	Cutover func(context.Context, Move) error
 	// Settle is how long a change takes to reach a balancer's traffic after AWS has
 	// accepted it. The default is 15 seconds.
@@ -109,12 +110,21 @@ func (p *Provider) check(s *Spec) (problems provider.Problems) {
 	if min(p.options.Settle, p.options.HealthDeadline, p.options.ProvisionDeadline, p.options.CertificateDeadline) < 0 {
 		problems.Add("elb.Options", "a duration is negative", "use a positive one, or 0 for the default")
 	}
+	inRegion := func(path, text string) {
+		// A certificate in IAM has no region.
+		if certificate, err := arn.Parse(text); err == nil && certificate.Region != "" && certificate.Region != p.config.Region {
+			problems.Add(path, fmt.Sprintf("the certificate is in %s, and the provider in %s", certificate.Region, p.config.Region), "use a certificate of the balancer's region")
+		}
+	}
+	for i, c := range s.Certificates {
+		inRegion(fmt.Sprintf("Certificates[%d].Adopt", i), c.Adopt)
+	}
 	for i, b := range s.LoadBalancers {
 		for j, l := range b.Listeners {
-			// A certificate in IAM has no region.
-			if certificate, err := arn.Parse(l.Certificate.String()); err == nil && certificate.Region != "" && certificate.Region != p.config.Region {
-				problems.Add(fmt.Sprintf("LoadBalancers[%d].Listeners[%d].Certificate", i, j),
-					fmt.Sprintf("the certificate is in %s, and the provider in %s", certificate.Region, p.config.Region), "use a certificate of the balancer's region")
+			path := fmt.Sprintf("LoadBalancers[%d].Listeners[%d]", i, j)
+			inRegion(path+".Certificate", l.Certificate.String())
+			for k, value := range l.ExtraCertificates {
+				inRegion(fmt.Sprintf("%s.ExtraCertificates[%d]", path, k), value.String())
 			}
 		}
 	}

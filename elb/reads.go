@@ -61,6 +61,24 @@ func (c *client) rules(ctx context.Context, listenerARN string) ([]types.Rule, e
 	return slices.DeleteFunc(rules, func(r types.Rule) bool { return aws.ToBool(r.IsDefault) }), err
 }
 
+// extraCertificates is the SNI list. The default certificate is in it only if it is listed a second time.
+func (c *client) extraCertificates(ctx context.Context, listenerARN string) ([]string, error) {
+	list, err := pages(func(marker *string) ([]types.Certificate, *string, error) {
+		out, err := call(ctx, c, c.elb.DescribeListenerCertificates, &elbv2.DescribeListenerCertificatesInput{ListenerArn: &listenerARN, Marker: marker, PageSize: aws.Int32(pageSize)})
+		if err != nil {
+			return nil, nil, err
+		}
+		return out.Certificates, out.NextMarker, nil
+	})
+	var arns []string
+	for _, certificate := range list {
+		if !aws.ToBool(certificate.IsDefault) {
+			arns = append(arns, aws.ToString(certificate.CertificateArn))
+		}
+	}
+	return setOf(arns), err
+}
+
 func (c *client) limits(ctx context.Context) ([]types.Limit, error) {
 	return pages(func(marker *string) ([]types.Limit, *string, error) {
 		out, err := call(ctx, c, c.elb.DescribeAccountLimits, &elbv2.DescribeAccountLimitsInput{Marker: marker, PageSize: aws.Int32(pageSize)})

@@ -1,7 +1,6 @@
 package elb
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/interlock/interlock/graph"
@@ -148,13 +147,7 @@ func (p *planner) standIn(r *rule, lineage *graph.Lineage, live []*liveRule) int
 
 // retiringRule describes one of the stack's rules that no wanted rule stands for.
 func (p *planner) retiringRule(live *liveRule) provider.Object {
-	if f, known := p.fates[live.arn]; known {
-		return p.Retiring(f.lineage, f.retiree)
-	}
-	at := slices.IndexFunc(p.Lineages(), func(l *graph.Lineage) bool { return l.Survivor != nil && l.Survivor.ID == live.arn })
-	lineage := p.Lineages()[at]
-	why := fmt.Sprintf("%s is built anew beside the old one, because other changes touch the same requests", lineage.Key)
-	return p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: why})
+	return p.displaced(live.arn, "is built anew beside the old one, because other changes touch the same requests")
 }
 
 func (l *listener) hasEarly() bool {

@@ -25,6 +25,10 @@ const (
 	settleTag = tagging.Prefix + "settles-at"
 	// movedTag says that the cutover function has moved a balancer's clients.
 	movedTag = tagging.Prefix + "moved"
+	// lingerTag is the stack's memo on a balancer that goes: when its records will have left the caches.
+	lingerTag = tagging.Prefix + "linger"
+	// generationTag is the physical name under which a certificate was requested. ACM has no names.
+	generationTag = tagging.Prefix + "generation"
 )
 
 func wireTags(set tagging.Set) []types.Tag {
@@ -37,6 +41,9 @@ func wireTags(set tagging.Set) []types.Tag {
 
 // retag removes first, so that a crash in between leaves no key of ours unrecorded.
 func (c *client) retag(ctx context.Context, arn string, change tagging.Change) error {
+	if inACM(arn) {
+		return c.acm.retag(ctx, arn, change)
+	}
 	if len(change.Unset) > 0 {
 		if err := send(ctx, c, c.elb.RemoveTags, &elbv2.RemoveTagsInput{ResourceArns: []string{arn}, TagKeys: change.Unset}); err != nil {
 			return err
@@ -46,6 +53,16 @@ func (c *client) retag(ctx context.Context, arn string, change tagging.Change) e
 		return nil
 	}
 	return send(ctx, c, c.elb.AddTags, &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: wireTags(change.Set)})
+}
+
+// saveMemo takes the tag off for an empty memo.
+func (c *client) saveMemo(arn string) func(context.Context, string) error {
+	return func(ctx context.Context, memo string) error {
+		if memo == "" {
+			return c.retag(ctx, arn, tagging.Change{Unset: []string{lingerTag}})
+		}
+		return c.retag(ctx, arn, tagging.Change{Set: tagging.Set{lingerTag: memo}})
+	}
 }
 
 // release takes the stack's own tags off, and leaves the caller's.

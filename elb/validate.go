@@ -24,15 +24,21 @@ var (
 
 // validator gathers every problem of a Spec.
 type validator struct {
-	problems provider.Problems
-	groups   map[string]*TargetGroup
-	owners   map[string]*LoadBalancer
+	problems     provider.Problems
+	spec         *Spec
+	certificates map[string]*Certificate
+	groups       map[string]*TargetGroup
+	owners       map[string]*LoadBalancer
 	// seen maps a name, within its scope, to the field that first had it.
 	seen map[[2]string]string
 }
 
 func validate(s *Spec) provider.Problems {
-	v := &validator{groups: map[string]*TargetGroup{}, owners: s.groupOwners(), seen: map[[2]string]string{}}
+	v := &validator{spec: s, certificates: map[string]*Certificate{}, groups: map[string]*TargetGroup{}, owners: s.groupOwners(), seen: map[[2]string]string{}}
+	for i := range s.Certificates {
+		v.certificates[s.Certificates[i].Name] = &s.Certificates[i]
+		v.certificate(fmt.Sprintf("Certificates[%d]", i), &s.Certificates[i])
+	}
 	for i := range s.TargetGroups {
 		v.groups[s.TargetGroups[i].Name] = &s.TargetGroups[i]
 		v.group(fmt.Sprintf("TargetGroups[%d]", i), &s.TargetGroups[i])
@@ -162,6 +168,8 @@ func (v *validator) balancer(path string, b *LoadBalancer) {
 		v.problems.Add(path+".Drain", fmt.Sprintf("%s is negative, or lacks a unit", drain), "use 0, or a duration such as elb.Duration(10 * time.Minute)")
 	}
 	v.tags(path, b.Tags)
+	v.hosts(path, "hosts", b.Hosts, "list each host once, on one balancer")
+	v.problems = append(v.problems, b.Records.Check(path+".Records")...)
 	scope := &balancerScope{path: path, spec: b, vpc: b.VPC}
 	for i := range b.Listeners {
 		v.listener(fmt.Sprintf("%s.Listeners[%d]", path, i), scope, &b.Listeners[i])

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
 )
 
 const (
@@ -27,19 +25,20 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 		v.unique(path+".Port", b.path, strconv.Itoa(l.Port), "give each listener of a balancer its own port")
 	}
 	oneOf(v, path+".Protocol", l.Protocol, HTTP, HTTPS)
-	_, isRef := l.Certificate.Ref()
 	switch {
 	case l.Port == 443 && l.Protocol == "" && l.Certificate.IsZero():
-		v.problems.Add(path+".Certificate", "without one, port 443 would serve plain HTTP", "set it with elb.CertificateARN, or set Protocol to HTTP if you mean that")
+		v.problems.Add(path+".Certificate", "without one, port 443 would serve plain HTTP", "set it with elb.ManagedCertificate or elb.CertificateARN, or set Protocol to HTTP if you mean that")
 	case l.protocol() == HTTPS && l.Certificate.IsZero():
-		v.problems.Add(path+".Certificate", "an HTTPS listener needs a certificate", "set it with elb.CertificateARN")
+		v.problems.Add(path+".Certificate", "an HTTPS listener needs a certificate", "set it with elb.ManagedCertificate or elb.CertificateARN")
 	case l.protocol() == HTTP && !l.Certificate.IsZero():
 		v.problems.Add(path+".Certificate", "an HTTP listener takes no certificate", "set Protocol to HTTPS, or take the certificate out")
 	case l.protocol() == HTTP && l.TLSPolicy != "":
 		v.problems.Add(path+".TLSPolicy", "an HTTP listener takes no TLS policy", "add a certificate, or take the policy out")
-	case !l.Certificate.IsZero() && !isRef && !arn.IsARN(l.Certificate.String()):
-		v.problems.Add(path+".Certificate", fmt.Sprintf("%q is not an ARN", l.Certificate), "copy the certificate's ARN from ACM or IAM")
+	case !l.Certificate.IsZero():
+		v.certificateValue(path+".Certificate", l.Certificate)
+		v.coverage(path, b, l)
 	}
+	v.extraCertificates(path, l)
 	v.action(path+".Default", b, l, l.Default)
 	v.tags(path, l.Tags)
 	numbered := slices.ContainsFunc(l.Rules, func(r Rule) bool { return r.Priority != 0 })
