@@ -1,5 +1,5 @@
 // Package elb manages AWS Application Load Balancers: balancers, target groups with
-// their targets, listeners and rules.
+// their targets, listeners and rules, and the ACM certificates that they serve.
 //
 // Declare them in a [Spec], and give [NewProvider] to a stack. Zero values are the
 // safe, usual choice, and are enforced.
@@ -13,8 +13,14 @@
 //
 // A balancer whose scheme or VPC changes is replaced together with its groups,
 // since a group belongs to one balancer. The successor has a new DNS name. The old
-// one goes only after [Options.Cutover] has moved its clients, or with the
-// AddressLoss hazard allowed. A [Hold] keeps it.
+// one goes only after the stack has moved its Hosts, or [Options.Cutover] its
+// clients, or with the AddressLoss hazard allowed. A [Hold] keeps it.
+//
+// # Certificates
+//
+// A [Certificate] is validated through the stack's DNS zones, and goes on a listener
+// only once it is issued. A name that a listener covers before and after a change is
+// covered at every moment in between.
 //
 // # Ownership
 //
