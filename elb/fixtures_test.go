@@ -13,6 +13,7 @@ import (
 	"github.com/aws/smithy-go"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
@@ -144,6 +145,7 @@ type lab struct {
 	cloud   *awssim.Cloud
 	api     *elbv2.Client
 	options elb.Options
+	zones   []dns.Zone
 }
 
 func inLab(t *testing.T, options *awssim.Options, test func(*lab)) {
@@ -164,7 +166,7 @@ func (l *lab) must(err error) {
 
 func (l *lab) stackNamed(name string) *interlock.Stack {
 	l.Helper()
-	stack, err := interlock.New(interlock.Config{Name: name, Providers: []provider.Provider{elb.NewProvider(l.cloud.Config(), &l.options)}})
+	stack, err := interlock.New(interlock.Config{Name: name, Zones: l.zones, Providers: []provider.Provider{elb.NewProvider(l.cloud.Config(), &l.options)}})
 	l.must(err)
 	return stack
 }

@@ -17,15 +17,18 @@ import (
 	"github.com/interlock/interlock/sim/scenario"
 )
 
+var probedHosts = []string{"web.example.com", "*.shop.example"}
+
 // certificates has the ARNs that addCertificates makes in any simulator.
 var certificates = func() [2]string {
 	cloud := awssim.New(sim.NewWorld(), nil)
-	return [2]string{cloud.AddCertificate("a.example.com"), cloud.AddCertificate("b.example.com")}
+	return [2]string{cloud.AddCertificate(probedHosts[0], probedHosts[1:]...), cloud.AddCertificate(probedHosts[0], probedHosts[1:]...)}
 }()
 
 func addCertificates(env *scenario.Env) error {
-	env.AWS.AddCertificate("a.example.com")
-	env.AWS.AddCertificate("b.example.com")
+	for range certificates {
+		env.AWS.AddCertificate(probedHosts[0], probedHosts[1:]...)
+	}
 	return nil
 }
 
@@ -43,7 +46,7 @@ func TestListenersChange(t *testing.T) {
 	strict.TLSPolicy = "ELBSecurityPolicy-TLS13-1-3-2021-06"
 	for name, s := range map[string]scenario.Scenario{
 		"to HTTPS with a redirect": {Before: on(plain(80)), After: on(elb.Listener{Port: 80, Default: elb.RedirectToHTTPS()}, secure(443, 0))},
-		"certificate and policy":   {Before: on(secure(443, 0)), After: on(strict), Check: wantWrites("ModifyListener")},
+		"certificate and policy":   {Before: on(secure(443, 0)), After: on(strict), Check: wantWrites("ModifyListener", "ModifyListener")},
 		"HTTPS to HTTP in place":   {Before: on(secure(8443, 0)), After: on(plain(8443)), Check: wantWrites("ModifyListener")},
 		"another port":             {Before: on(plain(80, host("a", page("a")))), After: on(plain(81, host("a", page("a"))))},
 		"protocol before a redirect to HTTP": {

@@ -34,6 +34,10 @@ func broken(breaks ...func(parts)) provider.Problems {
 
 func TestEachMistakeGetsItsFieldAndAWayOut(t *testing.T) {
 	const g, b, l, r = "TargetGroups[0]", "LoadBalancers[0]", "LoadBalancers[0].Listeners[0]", "LoadBalancers[0].Listeners[0].Rules[0]"
+	const c = "Certificates[0]"
+	certify := func(c elb.Certificate) func(parts) {
+		return func(p parts) { p.spec.Certificates = []elb.Certificate{c} }
+	}
 	seconds := func(n float64) elb.Duration { return elb.Duration(n * float64(time.Second)) }
 	redirect := func(to elb.Redirect) elb.Action { return elb.Action{Redirect: &to} }
 	for _, c := range []struct {
@@ -93,6 +97,30 @@ func TestEachMistakeGetsItsFieldAndAWayOut(t *testing.T) {
 		{l + ".Rules[1].Priority", "its own priority", func(p parts) { p.listener.Rules = []elb.Rule{at(1, host("a", notFound)), at(1, host("b", notFound))} }},
 		{l + ".Rules[1].Priority", "on all of them", func(p parts) { p.listener.Rules = []elb.Rule{at(1, host("a", notFound)), host("b", notFound)} }},
 		{l + ".Rules[1].Name", "its own name", func(p parts) { p.listener.Rules = append(p.listener.Rules, *p.rule) }},
+		{c + ".Name", "not a valid name", certify(elb.Certificate{Hosts: []string{www}})},
+		{c + ".Hosts", "list 1 to 100", certify(certificate("a"))},
+		{c + ".Hosts", "at most 64", certify(certificate("a", strings.Repeat("a", 60)+".example"))},
+		{c + ".Hosts[0]", "no scheme or port", certify(certificate("a", "https://shop.example"))},
+		{c + ".Hosts[1]", "list it once", certify(certificate("a", www, "WWW.shop.example."))},
+		{c + ".Key", "P-256", certify(elb.Certificate{Name: "a", Hosts: []string{www}, Key: "RSA-4096"})},
+		{c + ".Adopt", "copy the ARN", certify(elb.Certificate{Name: "a", Hosts: []string{www}, Adopt: www})},
+		{l + ".Certificate", `no certificate is named "a"`, func(p parts) { p.listener.Certificate = elb.ManagedCertificate("a") }},
+		{l + ".ExtraCertificates", "set Certificate too", func(p parts) { p.listener.ExtraCertificates = literal(certificates[0]) }},
+		{l + ".ExtraCertificates[0]", "not an ARN", func(p parts) { *p.listener = secure(443, 0); p.listener.ExtraCertificates = literal("") }},
+		{l + ".ExtraCertificates[1]", "list it once", func(p parts) {
+			*p.listener = secure(443, 0)
+			p.listener.ExtraCertificates = literal(certificates[1], certificates[1])
+		}},
+		{b + ".Hosts[0]", "not a full host name", func(p parts) { p.balancer.Hosts = []string{"shop"} }},
+		{"LoadBalancers[1].Hosts[0]", "on one balancer", func(p parts) {
+			p.balancer.Hosts = []string{www}
+			p.spec.LoadBalancers = append(p.spec.LoadBalancers, hosting("admin", []string{www}))
+		}},
+		{b + ".Hosts[1]", `no certificate of ` + l + ` covers "shop.example"`, func(p parts) {
+			certify(certificate("a", "*.shop.example"))(p)
+			p.listener.Certificate, p.balancer.Hosts = elb.ManagedCertificate("a"), []string{www, "shop.example"}
+		}},
+		{b + ".Records.TTL", "whole seconds", func(p parts) { p.balancer.Records.TTL = seconds(0.5) }},
 		{r, "no hosts and no paths", func(p parts) { p.rule.Paths = nil }},
 		{r, "AWS allows 5", func(p parts) { p.rule.Paths = strings.Fields("/a /b /c /d /e /f") }},
 		{r, "6 wildcards", func(p parts) { p.rule.Paths = []string{"/*/*/*/*/???"} }},
