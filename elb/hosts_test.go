@@ -48,7 +48,7 @@ func TestAReplacementLosesTheAddressOfClientsThatTheStackCannotMove(t *testing.T
 		l.must(err)
 		wantLoss(edit(hosted(), public), "record of "+blog+";")
 		wantLoss(elb.Spec{}, "record of "+blog+";")
-		l.apply(edit(hosted(), public, alsoHosting(blog), func(s *elb.Spec) { s.LoadBalancers[0].Records.Adopt = true }))
+		l.apply(edit(hosted(), public, alsoHosting(blog), func(s *elb.Spec) { s.LoadBalancers[0].Records.Adopt = true }), interlock.Takeover)
 		l.serves("http://"+blog, address("app")+":8080")
 	})
 }

@@ -22,12 +22,12 @@ var probedHosts = []string{"web.example.com", "*.shop.example"}
 // certificates has the ARNs that addCertificates makes in any simulator.
 var certificates = func() [2]string {
 	cloud := awssim.New(sim.NewWorld(), nil)
-	return [2]string{cloud.AddCertificate(probedHosts[0], probedHosts[1:]...), cloud.AddCertificate(probedHosts[0], probedHosts[1:]...)}
+	return [2]string{cloud.AddCertificate(probedHosts...), cloud.AddCertificate(probedHosts...)}
 }()
 
 func addCertificates(env *scenario.Env) error {
 	for range certificates {
-		env.AWS.AddCertificate(probedHosts[0], probedHosts[1:]...)
+		env.AWS.AddCertificate(probedHosts...)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package elb_test
 
 import (
+	"slices"
 	"testing"
 
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
 	"github.com/interlock/interlock/sim/scenario"
 )
@@ -19,13 +21,17 @@ const (
 
 var forAPI = certificate("api", api)
 
+func listsDefault(s *elb.Spec) {
+	listenerOf(s).ExtraCertificates = append(listenerOf(s).ExtraCertificates, listenerOf(s).Certificate)
+}
+
 func TestANameStaysCoveredWhileCertificatesChange(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
 		before, after elb.Spec
 		order         []string
 	}{
-		"default and extra trade places":   {site(narrow, forAPI), site(forAPI, narrow), []string{addEntry, "ModifyListener"}},
+		"default and extra trade places":   {site(narrow, forAPI), edit(site(forAPI, narrow), listsDefault), []string{addEntry, "ModifyListener"}},
 		"a name leaves the default":        {site(wide), site(narrow, forAPI), []string{addEntry, "ModifyListener", "DeleteCertificate"}},
 		"a name joins the default":         {site(narrow, forAPI), site(wide), []string{"ModifyListener", removeEntry, "DeleteCertificate"}},
 		"an extra certificate is replaced": {site(narrow, forAPI), site(narrow, certificate("api", "*."+domain)), []string{addEntry, removeEntry, "DeleteCertificate"}},
@@ -39,13 +45,17 @@ func TestANameStaysCoveredWhileCertificatesChange(t *testing.T) {
 	}
 }
 
-func TestAFormerDefaultLeavesTheListOnceItIsNotTheDefault(t *testing.T) {
-	run(t, scenario.Scenario{
-		Before: edit(site(narrow), func(s *elb.Spec) { listenerOf(s).ExtraCertificates = append(listenerOf(s).ExtraCertificates, shopID) }),
-		After:  site(wide), Zones: inRoute53, NoStops: true,
-		Check: func(t *testing.T, o *scenario.Outcome) {
-			wantOrder(t, o.Writes, "ModifyListener", removeEntry, "DeleteCertificate")
-		},
+func TestAnEntryThatBecomesTheDefaultStaysListedUntilTheDefaultChanges(t *testing.T) {
+	inZone(t, nil, func(l *lab) {
+		hosts := alsoHosting(api)
+		l.apply(edit(site(narrow, forAPI), hosts))
+		before, oracle := len(l.writes()), l.world.Watch(l.world, []sim.Request{sim.Get("https://" + www), sim.Get("https://" + api)})
+		l.apply(edit(site(forAPI, narrow), hosts))
+		l.apply(edit(site(certificate("all", "*."+domain), narrow), hosts))
+		want := []string{addEntry, "ModifyListener", "RequestCertificate", "ChangeResourceRecordSets", "ModifyListener", removeEntry, "DeleteCertificate"}
+		if got, report := actions(l.writes()[before:]), oracle.Stop(); !slices.Equal(got, want) || report.Sent == 0 || report.Dropped > 0 {
+			l.Errorf("writes = %v, traffic = %+v", got, report)
+		}
 	})
 }
 
