@@ -122,10 +122,12 @@ func (b *balancer) onceLeft(o provider.Object, leaving []provider.Pointer, state
 	return o
 }
 
-// finishOnceLeft leaves a part that waits for leaving hosts out of the balancer's readiness,
-// unless other hosts depend on it. That is what lets two balancers exchange hosts.
-func (b *balancer) finishOnceLeft(o provider.Object, leaving []provider.Pointer, needed bool, states ...string) provider.Object {
-	if o = b.onceLeft(o, leaving, states...); len(leaving) > 0 && !needed {
+// finishRule leaves the deletion of a rule that only leaving hosts match out of the balancer's
+// readiness. That is what lets two balancers exchange hosts.
+func (b *balancer) finishRule(r *rule, o provider.Object) provider.Object {
+	leaving := b.departures(func(host string) bool { return r.changes() && r.matchesAny([]string{host}) })
+	o = b.onceLeft(o, leaving, "create", "renumber", "pause", "update", "delete")
+	if len(leaving) > 0 && r.doomed() && len(r.was.hosts) > 0 && !r.matchesAny(hostSet(b.spec.Hosts)) {
 		return o
 	}
 	return b.finish(o)

@@ -45,10 +45,7 @@ func (p *planner) describeRules(l *listener) (objects []provider.Object) {
 			o.Paths = p.warmUpPaths(r, p.renumber(r, doing))
 		default:
 			o.Paths = p.rulePaths(r, doing)
-			b := l.balancer
-			leaving := b.departures(func(host string) bool { return r.changes() && r.matchesAny([]string{host}) })
-			needed := len(r.was.hosts) == 0 || !r.doomed() || r.matchesAny(hostSet(b.spec.Hosts))
-			o = b.finishOnceLeft(o, leaving, needed, "create", "renumber", "pause", "update", "delete")
+			o = l.balancer.finishRule(r, o)
 		}
 		objects = append(objects, o)
 	}

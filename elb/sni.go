@@ -116,7 +116,8 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 			o.Paths = [][]provider.Step{{{State: graph.State{Name: "delete", Batch: batch}}}}
 		case e.doomed():
 			o.Paths = p.removeEntry(l, e)
-			o = l.balancer.finishOnceLeft(o, l.strands(e.coverage), false, "delete")
+			// No host that stays needs it gone, so it is no part of the balancer's readiness.
+			o = l.balancer.onceLeft(o, l.strands(e.coverage), "delete")
 		case e.fresh():
 			o.Paths = p.addEntry(l, e, place)
 			o = l.balancer.finish(o)
