@@ -46,10 +46,10 @@ func TestRunsConvergeThroughErrorsAndLostReplies(t *testing.T) {
 
 func TestAFailedReadAbortsThePlan(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
-		l.apply(shop())
+		l.apply(withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(l.cloud.AddCertificate(www)), Default: elb.Forward("app")})))
 		for _, action := range []string{
 			"GetCallerIdentity", "DescribeAccountLimits", "DescribeLoadBalancers", "DescribeTargetGroups", "DescribeTags", "DescribeListeners",
-			"DescribeRules", "DescribeTargetHealth", "DescribeLoadBalancerAttributes", "DescribeTargetGroupAttributes",
+			"DescribeRules", "DescribeTargetHealth", "DescribeLoadBalancerAttributes", "DescribeTargetGroupAttributes", "DescribeListenerCertificates",
 		} {
 			l.cloud.Intercept(func(call awssim.Call) awssim.Fault {
 				if call.Action == action {

@@ -2,6 +2,7 @@ package elb_test
 
 import (
 	"context"
+	"fmt"
 	"testing"
 	"time"
 
@@ -36,6 +37,19 @@ func secure(port, certificate int, rules ...elb.Rule) elb.Listener {
 	return elb.Listener{Port: port, Certificate: elb.CertificateARN(certificates[certificate]), Default: elb.Forward("app"), Rules: rules}
 }
 
+// wantListenersAnswer keeps a handshake that fails on both sides of a change from passing for no change.
+func wantListenersAnswer(t *testing.T, o *scenario.Outcome, spec provider.Spec) {
+	t.Helper()
+	after, _ := spec.(elb.Spec)
+	for _, l := range after.LoadBalancers[0].Listeners {
+		scheme := "https"
+		if l.Certificate.IsZero() {
+			scheme = "http"
+		}
+		wantAnswered(t, o.World, fmt.Sprintf("%s://%s:%d/", scheme, probedHosts[0], l.Port))
+	}
+}
+
 func TestListenersChange(t *testing.T) {
 	t.Parallel()
 	plain := func(port int, rules ...elb.Rule) elb.Listener {
@@ -59,6 +73,13 @@ func TestListenersChange(t *testing.T) {
 		},
 	} {
 		s.Setup = addCertificates
+		check := s.Check
+		s.Check = func(t *testing.T, o *scenario.Outcome) {
+			wantListenersAnswer(t, o, s.After)
+			if check != nil {
+				check(t, o)
+			}
+		}
 		t.Run(name, func(t *testing.T) { run(t, s) })
 	}
 }
