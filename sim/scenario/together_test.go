@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -53,6 +54,21 @@ func TestEachRegionIsACloudOfItsOwn(t *testing.T) {
 			}
 		}
 	}})
+}
+
+func TestABalancerIsReplacedBehindAFrontDoor(t *testing.T) {
+	t.Parallel()
+	Run(t, Scenario{
+		Before: Together(door(beforeWest), west(shop(1))), After: Together(door(beforeWest), west(public(shop(1)))),
+		Regions: regions, NoStops: true, Check: func(t *testing.T, o *Outcome) {
+			if got := o.World.Route(sim.Get("https://a.example.com/app/x")); len(got) != 1 || got[0].Backend != "10.0.1.7:1" {
+				t.Errorf("the request goes to %v", got)
+			}
+			if slices.ContainsFunc(o.Plan.Steps, func(s interlock.Step) bool { return strings.HasPrefix(string(s.ID), "cutover") }) {
+				t.Errorf("there is a cutover:\n%s", o.Plan)
+			}
+		},
+	})
 }
 
 func TestChecksCanFailInAnyCloud(t *testing.T) {
