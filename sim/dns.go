@@ -28,11 +28,19 @@ type Record struct {
 // names is the world's DNS. Absence is not cached.
 type names struct {
 	records map[string][]Record
-	// cached has what names held before, for as long as clients may still get it.
-	cached map[string][]*[]Record
+	// cached has what names answered before, for as long as clients may still get it.
+	cached map[string][]*answer
+	// changed has when each name was last set.
+	changed map[string]time.Time
 	// below counts the names with records under each name.
 	below    map[string]int
 	watchers []func()
+}
+
+// answer is what a name gave until it was replaced.
+type answer struct {
+	records  []Record
+	replaced time.Time
 }
 
 // SetCNAME gives host a CNAME and nothing else. If host had a record, clients may
@@ -66,17 +74,13 @@ func (e Engine) SetRecords(name string, records ...Record) {
 	if slices.EqualFunc(old, records, sameRecord) {
 		return
 	}
-	if ttl := dns.longestTTL(name); ttl > 0 {
-		dns.cached[name] = append(dns.cached[name], &old)
-		e.At(e.Now().Add(ttl), func() {
-			dns.cached[name] = slices.DeleteFunc(dns.cached[name], func(r *[]Record) bool { return r == &old })
-			e.answersChanged()
-		})
+	for _, given := range dns.given(name, e.Now()) {
+		e.keepCached(name, given)
 	}
 	for above := parent(name); above != ""; above = parent(above) {
 		dns.below[above] += min(len(records), 1) - min(len(old), 1)
 	}
-	dns.records[name] = records
+	dns.records[name], dns.changed[name] = records, e.Now()
 	e.answersChanged()
 }
 
@@ -91,16 +95,20 @@ func (e Engine) answersChanged() {
 	}
 }
 
-// longestTTL is how long the present answer for a name can stay in a cache. It may be a wildcard's.
-func (n *names) longestTTL(name string) (ttl time.Duration) {
-	records := n.records[name]
-	if len(records) == 0 {
-		records = n.records[n.wildcardFor(name)]
-	}
-	for _, r := range records {
+func (e Engine) keepCached(name string, given answer) {
+	var ttl time.Duration
+	for _, r := range given.records {
 		ttl = max(ttl, r.TTL)
 	}
-	return ttl
+	if ttl <= 0 {
+		return
+	}
+	cached := e.w.dns.cached
+	cached[name] = append(cached[name], &given)
+	e.At(given.replaced.Add(ttl), func() {
+		cached[name] = slices.DeleteFunc(cached[name], func(a *answer) bool { return a == &given })
+		e.answersChanged()
+	})
 }
 
 // cloneRecords also gives the normal form.

@@ -40,6 +40,15 @@ func TestWildcardsAnswerOnlyForNamesThatDoNotExist(t *testing.T) {
 
 		w.RemoveRecord("_proof.api.shop.test")
 		expect("api.shop.test", a)
+
+		// A cache holds the answers that a name got, and not those of a wildcard that it did not use.
+		w.SetCNAME("*.shop.test", "b.cloud", time.Minute)
+		time.Sleep(time.Second)
+		w.RemoveRecord("www.shop.test")
+		expect("www.shop.test", b)
+		w.SetCNAME("api.shop.test", "b.cloud", 0)
+		w.SetRecords("_proof.api.shop.test", sim.Record{Type: sim.TXT, Values: []string{"token"}})
+		expect("api.shop.test", a, b)
 	})
 }
 

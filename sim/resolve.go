@@ -1,6 +1,9 @@
 package sim
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // maxAliases is the longest chain of CNAMEs that a resolver follows.
 const maxAliases = 8
@@ -18,20 +21,28 @@ func (n *names) wildcardFor(name string) string {
 	return "*." + above
 }
 
-// versions lists all that a resolver can take a name to hold, oldest first.
-func (n *names) versions(name string) (all [][]Record) {
-	own := func(name string) (all [][]Record) {
-		for _, old := range n.cached[name] {
+// given returns what a name has answered since it was last set, as if that ended now: its
+// records, or else all that its wildcard has held since.
+func (n *names) given(name string, now time.Time) (all []answer) {
+	if len(n.records[name]) > 0 {
+		return []answer{{n.records[name], now}}
+	}
+	wildcard := n.wildcardFor(name)
+	for _, old := range n.cached[wildcard] {
+		if old.replaced.After(n.changed[name]) {
 			all = append(all, *old)
 		}
-		return append(all, n.records[name])
 	}
-	for _, records := range own(name) {
-		if len(records) > 0 {
-			all = append(all, records)
-		} else {
-			all = append(all, own(n.wildcardFor(name))...)
-		}
+	return append(all, answer{n.records[wildcard], now})
+}
+
+// versions lists all that a resolver can take a name to hold, oldest first.
+func (n *names) versions(name string) (all [][]Record) {
+	for _, old := range n.cached[name] {
+		all = append(all, old.records)
+	}
+	for _, recent := range n.given(name, time.Time{}) {
+		all = append(all, recent.records)
 	}
 	return all
 }

@@ -22,7 +22,7 @@ type World struct {
 func NewWorld() *World {
 	return &World{
 		endpoints: map[string]Endpoint{},
-		dns:       names{records: map[string][]Record{}, cached: map[string][]*[]Record{}, below: map[string]int{}},
+		dns:       names{records: map[string][]Record{}, cached: map[string][]*answer{}, changed: map[string]time.Time{}, below: map[string]int{}},
 	}
 }
 
