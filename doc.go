@@ -9,6 +9,9 @@
 // read the [Plan], and pass it to [Stack.Apply]. There is no state file: the cloud
 // records what the stack owns, and recovery is planning again.
 //
+// With [Config.Zones], the stack also keeps the DNS records that its hosts and
+// certificates call for. For any other host, [Result.Records] lists them.
+//
 // # Errors
 //
 // All of these come before any write, and work with [errors.As]:

@@ -72,6 +72,8 @@ func (d *draft) deriveRecords() error {
 	return d.describeOne(b)
 }
 
+func (b *binding) isProof(key graph.Key) bool { return b.name == dnsName && records.IsProof(key) }
+
 // noteDemand keeps what a provider asks of DNS. Problems with it are found later, so its paths name the provider.
 func (d *draft) noteDemand(b *binding, description *provider.Description) {
 	for _, a := range description.Addresses {

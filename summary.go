@@ -154,6 +154,7 @@ func (d *draft) noteTakeover(change Change) {
 }
 
 // noteMassDelete counts declared names, so neither side of a replacement counts as removed.
+// Nor do validation records, which only follow their domains.
 func (d *draft) noteMassDelete() {
 	if d.goal.Mode != ModeConverge {
 		return
@@ -161,14 +162,14 @@ func (d *draft) noteMassDelete() {
 	total := 0
 	for _, b := range d.bound {
 		for _, l := range b.lineages {
-			if l.Survivor != nil || len(l.Retiring) > 0 {
+			if (l.Survivor != nil || len(l.Retiring) > 0) && !b.isProof(l.Key) {
 				total++
 			}
 		}
 	}
 	var removed []ObjectID
 	for _, change := range d.plan.Changes {
-		if change.Action == Delete {
+		if o := d.byID[change.Object]; change.Action == Delete && !o.binding.isProof(o.Key) {
 			removed = append(removed, address(change.Object))
 		}
 	}

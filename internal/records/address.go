@@ -3,13 +3,11 @@ package records
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
 	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/graph"
-	"github.com/interlock/interlock/internal/hostname"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -65,10 +63,6 @@ func (r *route) facts() graph.Facts {
 		facts.Gives = append(facts.Gives, hasOwnRecord(r.name))
 	}
 	return facts
-}
-
-func hasOwnRecord(host string) graph.Condition {
-	return graph.Condition(host + " does not depend on a wildcard record")
 }
 
 func (r *route) add(name string, step provider.Step) *provider.Step {
@@ -134,22 +128,6 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 	return o
 }
 
-// pins reports whether a host that a wildcard answers for first gets that answer as its own
-// record: a proof under it would hide it from the wildcard, and a lead needs a marker.
-func (p *Planner) pins(s *slot, a *provider.Address) bool {
-	wild := s.in.wildcardOver(s.name)
-	return len(wild) > 0 && wild[0].Variant == "" && (p.proved[s.name] || a.Lead > 0 && !a.Deferred)
-}
-
-func (r *route) pin(a *provider.Address) {
-	if !r.pins(r.slot, a) {
-		return
-	}
-	r.own, r.pinned[r.name] = true, true
-	copied := r.at
-	r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, true), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
-}
-
 func (r *route) planned(a *provider.Address) (record dns.Record, known bool) {
 	return r.recordFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), r.Resolve(r.targetValue(a)).Known
 }
@@ -192,8 +170,18 @@ func (r *route) point(a *provider.Address) {
 		}
 	}
 	step := provider.Step{Diffs: diffs, Run: r.write(a, formers, longestTTL(left))}
+	if moves || len(left) == 0 {
+		step.Facts = r.hostsLeft()
+	}
 	changesType := slices.ContainsFunc(was, func(old dns.Record) bool { return (old.Type == dns.CNAME) != (record.Type == dns.CNAME) })
 	if changesType && !r.in.traits.Atomic {
+		// A run that is stopped in between leaves a creation, which sets every field.
+		for _, field := range diffsBetween(nil, []dns.Record{record}, known) {
+			if !slices.ContainsFunc(diffs, func(d provider.Diff) bool { return d.Field == field.Field }) {
+				field.From = field.To
+				step.Diffs = append(step.Diffs, field)
+			}
+		}
 		step.Hazards = r.hazard(graph.TrafficGap, "its zone cannot change a record's type in one write, so for a moment the host does not resolve")
 	}
 	verb := "update"
@@ -256,38 +244,19 @@ func (r *route) withdrawFirst(a *provider.Address) []provider.Step {
 
 // retire removes a record. If a declared wildcard takes the host over, its clients are first moved there.
 func (r *route) retire(leaves *provider.Address) {
-	var first graph.Facts
-	var hazards []graph.Hazard
 	heir := r.heirOf(r.slot)
-	if r.resolving = r.resolving && heir != nil; r.resolving {
-		if r.movesTo(heir) {
-			r.point(heir)
-		} else {
-			r.awaitClients()
-		}
-		first = needs([]graph.Need{{Condition: settled(heir.Host)}})
-		for _, name := range r.in.under(r.name) {
-			if proof := r.slots[slotKey{r.zone, name, proofKind}]; proof != nil && proof.marked() && r.proofs[proof] == nil {
-				first.Needs = append(first.Needs, graph.Need{Condition: removed(proof)})
-			} else {
-				hazards = r.hazard(graph.Outage, fmt.Sprintf("it would fall to %s, but a wildcard does not answer for a name with a record under it, as %s is", heir.Host, name))
-			}
-		}
+	switch r.resolving = r.resolving && heir != nil; {
+	case r.resolving && r.movesTo(heir):
+		r.point(heir)
+	case r.resolving:
+		r.awaitClients()
 	}
+	first := r.beforeFalling()
 	if leaves != nil {
-		first = first.With(needs(leaves.Ready))
+		first.Facts = first.With(needs(leaves.Ready))
 	}
 	step := r.delete()
-	step.Facts, step.Hazards = step.With(first), hazards
-}
-
-// heirOf returns the declared wildcard next above a host, if the stack points it.
-func (p *Planner) heirOf(s *slot) *provider.Address {
-	a := p.addresses[p.slots[slotKey{s.zone, "*." + hostname.Parent(s.name), addressKind}]]
-	if a == nil || a.External || a.Deferred || len(s.mine()) == 0 {
-		return nil
-	}
-	return a
+	step.Facts, step.Hazards = step.With(first.Facts, r.hostsLeft()), first.Hazards
 }
 
 // delete keeps the target until the name servers have dropped the record. It returns the write.

@@ -126,7 +126,7 @@ func (p *Planner) placeAddresses() {
 			p.problems = slices.Concat(p.problems, s.claim(a.Path, a.Adopt), s.checkType(a))
 			s.adopting = s.adopting && !a.Deferred
 		}
-		if s.marked() || !a.External && (!a.Deferred || p.pins(s, a)) {
+		if s.marked() || !a.External && (!a.Deferred || p.proved[host] && s.pinnable()) {
 			p.addresses[s] = a
 		}
 	}

@@ -124,19 +124,6 @@ func (p *Planner) describeOwnProof(o provider.Object, s *slot) provider.Object {
 	return o
 }
 
-// underHost completes a step that puts a record under a host, which hides the host from a wildcard.
-func (p *Planner) underHost(id graph.ID, host string, state graph.State) graph.State {
-	if wild := p.holding(host).wildcardOver(host); p.pinned[host] {
-		state.Needs = append(state.Needs, graph.Need{Condition: hasOwnRecord(host)})
-	} else if len(wild) > 0 {
-		state.Hazards = []graph.Hazard{{
-			Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: []string{host},
-			Reason: fmt.Sprintf("the host resolves only through %s, which stops answering for it once it has a record under it; give it a record of its own", wild[0].Name),
-		}}
-	}
-	return state
-}
-
 func neededProof(proof provider.Proof) Needed {
 	state := proof.State()
 	record := dns.Record{Name: plain(state.Name), Type: dns.TXT, TTL: defaultTTL, Values: []string{state.Value}}

@@ -23,6 +23,9 @@ const (
 
 var kinds = []kind{addressKind, proofKind}
 
+// IsProof reports whether a key is that of a validation record.
+func IsProof(key graph.Key) bool { return kind(key.Kind) == proofKind }
+
 func (k kind) types() []dns.Type {
 	if k == addressKind {
 		return []dns.Type{dns.A, dns.AAAA, dns.CNAME}
@@ -145,6 +148,7 @@ func (s *slot) claim(path string, adopt bool) (problems provider.Problems) {
 // put makes the records the stack's only ones in the slot, and stores its timers.
 func (s *slot) put(ctx context.Context, records []dns.Record) error {
 	m := marker{format: markerFormat, stack: s.stack, kind: s.kind, timers: s.timers}
+	s.timers = parseMarker(m.String()).timers // rounded as a later run reads them
 	next := slices.Clone(records)
 	if s.in.traits.Markers {
 		for i := range next {

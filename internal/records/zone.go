@@ -62,30 +62,6 @@ func (l listing) find(name string, types ...dns.Type) []dns.Record {
 	return slices.DeleteFunc(slices.Clone(l[name]), func(r dns.Record) bool { return !slices.Contains(types, r.Type) })
 }
 
-// under lists the names with records below a name.
-func (l listing) under(name string) (names []string) {
-	for other := range l {
-		if strings.HasSuffix(other, "."+name) {
-			names = append(names, other)
-		}
-	}
-	slices.Sort(names)
-	return names
-}
-
-// wildcardOver returns the records that answer for a host which does not exist. Any record at
-// or under a name makes it exist (RFC 4592).
-func (z *zone) wildcardOver(host string) []dns.Record {
-	for name := host; name != z.name && len(z.listing[name]) == 0; {
-		above := hostname.Parent(name)
-		if found := z.find("*."+above, addressKind.types()...); len(found) > 0 && len(z.under(name)) == 0 {
-			return found
-		}
-		name = above
-	}
-	return nil
-}
-
 // delegates reports whether the zone hands a host over to other name servers.
 func (z *zone) delegates(host string) bool {
 	for name := host; name != z.name; name = hostname.Parent(name) {
@@ -109,7 +85,7 @@ func (z *zone) awaitSpread(ctx context.Context, receipt dns.Receipt, report func
 		return retry.Sleep(ctx, z.traits.Spread)
 	}
 	report("spreading to the name servers")
-	return retry.Poll(ctx, retry.Polling{Initial: 5 * time.Second, Max: 10 * time.Second}, func(ctx context.Context) (bool, error) {
+	return retry.Poll(ctx, retry.Polling{Initial: time.Second, Max: 10 * time.Second}, func(ctx context.Context) (bool, error) {
 		return tracker.InSync(ctx, receipt)
 	})
 }
