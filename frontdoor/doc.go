@@ -12,6 +12,12 @@
 // policy covers it. Moving a host and path between two routes takes two writes, and is a
 // TrafficGap.
 //
+// # Certificates and DNS
+//
+// A domain with a managed certificate goes on its routes at once, and is waited for by itself.
+// With its zone in the stack's configuration, its token is published and its host is pointed
+// once it is approved. Otherwise the result lists the records to create.
+//
 // # Ownership
 //
 // Either the stack owns a whole profile, by a tag on it, or it shares one and owns the

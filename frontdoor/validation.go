@@ -22,7 +22,7 @@ const (
 	tokenDeadline   = 15 * time.Minute
 )
 
-var validationPolling = retry.Polling{Initial: 5 * time.Second, Max: 20 * time.Second}
+var validationPolling = retry.Polling{Initial: time.Second, Max: 20 * time.Second}
 
 // validationState is Azure's. It has more than these.
 type validationState string

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azarm "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
@@ -26,6 +27,9 @@ type Options struct {
 	// Client chooses the cloud and the transport. Its retries, provider registration and API
 	// version are ignored.
 	Client *azarm.ClientOptions
+	// Spread is how long a write takes to reach all name servers, which Azure does not report.
+	// The default is a minute.
+	Spread time.Duration
 }
 
 // Zone is one DNS zone. It is safe for concurrent use.
@@ -35,6 +39,7 @@ type Zone struct {
 	// invalid is what was wrong with the arguments of NewZone.
 	invalid error
 	client  *arm.Client
+	spread  time.Duration
 }
 
 var (
@@ -55,6 +60,7 @@ func NewZone(zoneID string, credential azcore.TokenCredential, options *Options)
 		options = &Options{}
 	}
 	z.id = arm.GroupID(parts[1], parts[2]).Provider("Microsoft.Network", "dnsZones", z.name)
+	z.spread = options.Spread
 	z.client, z.invalid = arm.NewClient(credential, options.Client)
 	return z
 }
@@ -64,7 +70,7 @@ func (z *Zone) Name() string { return z.name }
 
 // Traits gives the resource ID in lower case, markers and aliases of Azure resources.
 func (z *Zone) Traits() dns.Traits {
-	return dns.Traits{ID: z.id.Key(), Markers: true, AzureAliases: true}
+	return dns.Traits{ID: z.id.Key(), Markers: true, AzureAliases: true, Spread: z.spread}
 }
 
 // List returns every record.

@@ -76,18 +76,16 @@ func demonstrate(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	say(out, "== Build a profile with two routes, three domains, two rules and a firewall\n")
-	result, err := converge(ctx, out, where.stack, shop(true))
-	if err != nil {
+	if err := converge(ctx, out, where.stack, shop(true)); err != nil {
 		return err
 	}
-	where.pointClients(result)
 
 	say(out, "\n== End the sale: remove a domain and a rule\n")
 	oracle, err := where.watch(ctx, shop(false))
 	if err != nil {
 		return err
 	}
-	if _, err := converge(ctx, out, where.stack, shop(false)); err != nil {
+	if err := converge(ctx, out, where.stack, shop(false)); err != nil {
 		return err
 	}
 	if err := where.count(out, oracle); err != nil {
@@ -103,19 +101,20 @@ func demonstrate(ctx context.Context, out io.Writer) error {
 	return nil
 }
 
-func converge(ctx context.Context, out io.Writer, stack *interlock.Stack, spec frontdoor.Spec) (*interlock.Result, error) {
+func converge(ctx context.Context, out io.Writer, stack *interlock.Stack, spec frontdoor.Spec) error {
 	plan, err := stack.Plan(ctx, spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	say(out, plan.String()+"\nProgress")
 	start := time.Now()
-	return stack.Apply(ctx, plan, &interlock.ApplyOptions{OnEvent: func(e interlock.Event) {
+	_, err = stack.Apply(ctx, plan, &interlock.ApplyOptions{OnEvent: func(e interlock.Event) {
 		switch e.State {
 		case executor.StateBlocked, executor.StateDone, executor.StateFailed, executor.StatePending:
 			say(out, fmt.Sprintf("  %5.1fs  %-8s %s", e.Time.Sub(start).Seconds(), e.State, e.Step))
 		}
 	}})
+	return err
 }
 
 // say prints a line. There is nowhere to report that it could not.

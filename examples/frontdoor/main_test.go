@@ -17,7 +17,7 @@ func TestADomainAndARuleGoAndNoProbeIsDropped(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, want := range []string{
-			`16 to create.*done +create frontdoor/profile/shop`,
+			`22 to create.*done +create frontdoor/profile/shop`,
 			`End the sale.*done +update frontdoor/route/shop/web/site.*done +delete frontdoor/domain/shop/sale`,
 			`End the sale.*done +delete frontdoor/rule/shop/redirects/offers`,
 			`: [1-9]\d* sent, 0 dropped, 0 misrouted.*nothing to do\.\n$`,
@@ -38,18 +38,16 @@ func TestProbesAreDroppedIfTheWrongDomainGoes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		result, err := converge(t.Context(), io.Discard, where.stack, shop(true))
-		if err != nil {
+		if err := converge(t.Context(), io.Discard, where.stack, shop(true)); err != nil {
 			t.Fatal(err)
 		}
-		where.pointClients(result)
 		oracle, err := where.watch(t.Context(), shop(false))
 		if err != nil {
 			t.Fatal(err)
 		}
 		wrong := shop(false)
 		wrong.Profiles[0].Domains = wrong.Profiles[0].Domains[:1]
-		if _, err := converge(t.Context(), io.Discard, where.stack, wrong); err != nil {
+		if err := converge(t.Context(), io.Discard, where.stack, wrong); err != nil {
 			t.Fatal(err)
 		}
 		var out strings.Builder

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/dns/azuredns"
 	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
@@ -33,17 +35,11 @@ func simulated() (*place, error) {
 	timing := azuresim.DefaultTiming()
 	timing.RetryAfter = time.Minute
 	cloud := azuresim.New(world, &azuresim.Options{Speed: speed, Timing: timing})
-	// For Azure itself, pass your own subscription, resource group and credential, and no Client.
+	// For Azure itself, pass your own subscription, resource group, credential and zone, and no options.
 	p := frontdoor.NewProvider(azuresim.Subscription, azuresim.ResourceGroup, cloud.Credential(), &frontdoor.Options{Client: cloud.ClientOptions()})
-	stack, err := interlock.New(interlock.Config{Name: "shop", Providers: []provider.Provider{p}})
+	zone := azuredns.NewZone(cloud.AddDNSZone("example.com"), cloud.Credential(), &azuredns.Options{Client: cloud.ClientOptions(), Spread: time.Minute / speed})
+	stack, err := interlock.New(interlock.Config{Name: "shop", Providers: []provider.Provider{p}, Zones: []dns.Zone{zone}})
 	return &place{world, stack}, err
-}
-
-func (p *place) pointClients(result *interlock.Result) {
-	for _, host := range hosts {
-		p.world.SetCNAME(host, result.Output(frontdoor.EndpointHost("shop", "web")), time.Minute/speed)
-	}
-	p.world.Settle()
 }
 
 // watch starts an oracle. At every change, each request must go where it goes now, or
@@ -53,11 +49,10 @@ func (p *place) watch(ctx context.Context, next frontdoor.Spec) (*sim.Oracle, er
 	if err != nil {
 		return nil, err
 	}
-	result, err := converge(ctx, io.Discard, want.stack, next)
-	if err != nil {
+	if err := converge(ctx, io.Discard, want.stack, next); err != nil {
 		return nil, err
 	}
-	want.pointClients(result)
+	p.world.Settle()
 	var probes []sim.Request
 	for _, host := range hosts {
 		for _, path := range paths {
@@ -68,7 +63,7 @@ func (p *place) watch(ctx context.Context, next frontdoor.Spec) (*sim.Oracle, er
 }
 
 func (p *place) count(out io.Writer, oracle *sim.Oracle) error {
-	p.world.Settle()
+	time.Sleep(azuresim.DefaultTiming().EdgeLag / speed) // until the last change has reached the edge
 	report := oracle.Stop()
 	say(out, fmt.Sprintf("\nProbe requests to %d hosts: %d sent, %d dropped, %d misrouted", len(hosts), report.Sent, report.Dropped, report.Misrouted))
 	if len(report.Violations) > 0 {
