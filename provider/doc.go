@@ -11,6 +11,8 @@
 //     providers together.
 //  4. Each step's [Run] makes one change.
 //
+// A provider writes no DNS. In stage 3 it asks for records with an [Address] or a [Proof].
+//
 // There is no state file, and recovery is planning again. So whatever a later run
 // must know has to be stored in the cloud, and stage 3 has to accept any state that
 // a stopped run can leave.
