@@ -307,7 +307,7 @@ func TestOnRemovalDNSGoesFirst(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"of a domain": {Before: customers("aa", "bb"), After: customers("aa"), Zones: inAzure,
 			Check: wantSteps(gone, "update frontdoor/route/door/web/site", "delete frontdoor/domain/door/bb@bb")},
-		"of the profile": {Before: door(hosted("example.com"), domains("bb"), site, allDomains), After: frontdoor.Spec{}, Zones: inAzure, Hazards: interlock.Allow(interlock.MassDelete),
+		"of the profile": {Before: door(hosted("example.com"), domains("bb"), site, allDomains), After: frontdoor.Spec{}, Zones: inAzure,
 			Check: wantSteps(gone, "delete frontdoor/profile/door@door")},
 	})
 }
