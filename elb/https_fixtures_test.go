@@ -3,7 +3,6 @@ package elb_test
 import (
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/acm"
 
@@ -65,15 +64,6 @@ func alsoHosting(hosts ...string) func(*elb.Spec) {
 
 func count(calls []awssim.Call, action string) int {
 	return len(slices.DeleteFunc(actions(calls), func(a string) bool { return a != action }))
-}
-
-func when(t *testing.T, calls []awssim.Call, action string) time.Time {
-	t.Helper()
-	at := slices.Index(actions(calls), action)
-	if at < 0 {
-		t.Fatalf("no %s among %v", action, actions(calls))
-	}
-	return calls[at].At
 }
 
 // wantAnswered checks that the URLs get past DNS and the handshake, so that "nothing changed" means something.
