@@ -54,20 +54,20 @@ func lingerAfter(old *object, live *provider.Live, users []*object) provider.Obj
 		left.Needs = append(left.Needs, graph.Need{Condition: gone})
 	}
 	helper := provider.Object{ID: old.ID + "+users", Key: old.Key, Role: provider.Helper, Live: keeping.With(waiting)}
-	save := func(name string, facts graph.Facts, memo func() string) provider.Step {
+	save := func(name, shown string, facts graph.Facts, memo func() string) provider.Step {
 		return provider.Step{
 			State: graph.State{Name: name, Facts: facts.With(keeping, waiting)},
-			Diffs: []provider.Diff{{Field: "Linger", To: length.String(), Kind: provider.Bookkeeping}},
+			Diffs: []provider.Diff{{Field: "Linger", To: shown, Kind: provider.Bookkeeping}},
 			Run:   func(ctx context.Context, _ provider.Env) error { return live.SaveMemo(ctx, memo()) },
 		}
 	}
 	var steps []provider.Step
 	if len(users) > 0 && live.Memo != length.String() {
 		helper.Live = keeping
-		steps = append(steps, save("note-linger", graph.Facts{}, length.String))
+		steps = append(steps, save("note-linger", length.String(), graph.Facts{}, length.String))
 	}
 	if length > 0 {
-		steps = append(steps, save("start-linger", left, func() string {
+		steps = append(steps, save("start-linger", "started", left, func() string {
 			end = time.Now().Add(length).UTC()
 			return end.Format(time.RFC3339Nano)
 		}))

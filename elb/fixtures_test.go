@@ -15,6 +15,7 @@ import (
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/elb"
+	_ "github.com/interlock/interlock/internal/testheap"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/interlock/interlock/frontdoor"
+	_ "github.com/interlock/interlock/internal/testheap"
 	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/scenario"
 )

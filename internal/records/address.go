@@ -128,8 +128,11 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 	return o
 }
 
-func (r *route) planned(a *provider.Address) (record dns.Record, known bool) {
-	return r.recordFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), r.Resolve(r.targetValue(a)).Known
+func (r *route) planned(a *provider.Address) (record dns.Record, unknown string) {
+	if target := r.Resolve(r.targetValue(a)); !target.Known {
+		unknown = target.Text
+	}
+	return r.recordFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), unknown
 }
 
 // movesTo reports whether clients go somewhere else than the address says.
@@ -143,12 +146,12 @@ func (r *route) movesTo(a *provider.Address) bool {
 
 // point adds the steps that take clients to the address's target.
 func (r *route) point(a *provider.Address) {
-	record, known := r.planned(a)
+	record, unknown := r.planned(a)
 	var was []dns.Record
 	if r.own {
 		was = r.at
 	}
-	diffs := diffsBetween(was, []dns.Record{record}, known)
+	diffs := diffsBetween(was, []dns.Record{record}, unknown)
 	if len(diffs) == 0 && !r.adopting {
 		r.awaitClients()
 		return
@@ -176,7 +179,7 @@ func (r *route) point(a *provider.Address) {
 	changesType := slices.ContainsFunc(was, func(old dns.Record) bool { return (old.Type == dns.CNAME) != (record.Type == dns.CNAME) })
 	if changesType && !r.in.traits.Atomic {
 		// A run that is stopped in between leaves a creation, which sets every field.
-		for _, field := range diffsBetween(nil, []dns.Record{record}, known) {
+		for _, field := range diffsBetween(nil, []dns.Record{record}, unknown) {
 			if !slices.ContainsFunc(diffs, func(d provider.Diff) bool { return d.Field == field.Field }) {
 				field.From = field.To
 				step.Diffs = append(step.Diffs, field)
@@ -189,7 +192,7 @@ func (r *route) point(a *provider.Address) {
 		verb = "create"
 	}
 	r.at, r.own, r.from = nil, true, asSet(slices.Concat(r.from, formers))
-	if known {
+	if unknown == "" {
 		r.at = []dns.Record{record}
 	}
 	r.add(verb, step)
@@ -231,7 +234,7 @@ func (r *route) write(a *provider.Address, formers []string, oldTTL time.Duratio
 
 // withdrawFirst is for a target that must go before its successor can be made.
 func (r *route) withdrawFirst(a *provider.Address) []provider.Step {
-	step := provider.Step{Diffs: diffsBetween(r.at, nil, true), Run: func(ctx context.Context, env provider.Env) error {
+	step := provider.Step{Diffs: diffsBetween(r.at, nil, ""), Run: func(ctx context.Context, env provider.Env) error {
 		r.timers = timers{}
 		return r.remove(ctx, env)
 	}}

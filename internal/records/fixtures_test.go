@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
+	_ "github.com/interlock/interlock/internal/testheap"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim/awssim"
 	"github.com/interlock/interlock/sim/scenario"

@@ -63,8 +63,8 @@ func (s *slot) checkType(a *provider.Address) (problems provider.Problems) {
 	return problems
 }
 
-// diffsBetween compares what a plan shows of a slot.
-func diffsBetween(was, now []dns.Record, known bool) (diffs []provider.Diff) {
+// diffsBetween compares what a plan shows of a slot. Unknown describes a target that is still to be made.
+func diffsBetween(was, now []dns.Record, unknown string) (diffs []provider.Diff) {
 	show := func(records []dns.Record) [3]string {
 		var types, targets, ttls []string
 		for _, r := range records {
@@ -81,8 +81,8 @@ func diffsBetween(was, now []dns.Record, known bool) (diffs []provider.Diff) {
 	}
 	from, to := show(was), show(now)
 	for i, field := range []string{"Type", "Target", "TTL"} {
-		if diff := (provider.Diff{Field: field, From: from[i], To: to[i]}); field == "Target" && !known {
-			diff.Kind = provider.Unknown
+		if diff := (provider.Diff{Field: field, From: from[i], To: to[i]}); field == "Target" && unknown != "" {
+			diff.To, diff.Kind = unknown, provider.Unknown
 			diffs = append(diffs, diff)
 		} else if from[i] != to[i] {
 			diffs = append(diffs, diff)

@@ -76,7 +76,7 @@ func (r *route) pin(a *provider.Address) {
 	}
 	r.own, r.pinned[r.name] = true, true
 	copied := r.at
-	r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, true), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
+	r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, ""), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
 }
 
 // hostsLeft is what a wildcard needs before its answer changes: the declared hosts under it have their own.

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/graph"
+	_ "github.com/interlock/interlock/internal/testheap"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim/awssim"
 )
