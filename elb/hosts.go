@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,7 +21,35 @@ func (p *planner) addresses() (addresses []provider.Address) {
 			})
 		}
 	}
+	for _, b := range p.balancers {
+		addresses = append(addresses, p.replacedHosts(b)...)
+	}
 	return addresses
+}
+
+// replacedHosts keeps the records of the hosts that a balancer drops until the certificates of
+// those that it gains are issued. So one that fails leaves the old names served.
+func (p *planner) replacedHosts(b *balancer) (leaving []provider.Address) {
+	next := cmp.Or(b.successor, b)
+	if b.live == nil || next.spec == nil {
+		return nil
+	}
+	pointers, hosts := p.Pointers(b.address.DNSName), hostSet(next.spec.Hosts)
+	gained := slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return slices.ContainsFunc(pointers, func(pointer provider.Pointer) bool { return pointer.Host == host })
+	})
+	var issued graph.Facts
+	for _, c := range p.certificates {
+		if (c.live == nil || !c.live.state.issued()) && slices.ContainsFunc(gained, coverage{names: hostSet(c.spec.Hosts)}.mayCover) {
+			issued = merge(issued, needs(provider.Usable(c.ID)))
+		}
+	}
+	for _, pointer := range pointers {
+		if len(issued.Needs) > 0 && pointer.Ours && !slices.Contains(hosts, pointer.Host) {
+			leaving = append(leaving, provider.Address{Host: pointer.Host, Leaves: true, Ready: issued.Needs})
+		}
+	}
+	return leaving
 }
 
 // unpointed lists a wanted balancer's hosts whose records the stack does not write.

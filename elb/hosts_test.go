@@ -124,3 +124,22 @@ func TestABalancerThatIsWantedAgainLosesTheStacksMemo(t *testing.T) {
 		}
 	})
 }
+
+func TestADroppedHostIsServedUntilItsSuccessorHasACertificate(t *testing.T) {
+	inZone(t, nil, func(l *lab) {
+		l.apply(site(certificate("site", www)))
+		renamed := edit(site(certificate("site", blog)), func(s *elb.Spec) { s.LoadBalancers[0].Hosts = []string{blog} })
+		l.cloud.FailCertificates(blog, "CAA_ERROR")
+		_, err := l.try(l.plan(renamed))
+		wantText(t, err, "CAA_ERROR")
+		l.world.Settle()
+		wantAnswered(t, l.world, "https://"+www)
+
+		l.cloud.FailCertificates(blog, "")
+		l.apply(renamed)
+		l.world.Settle()
+		if wantAnswered(t, l.world, "https://"+blog); len(l.world.Records(www)) > 0 {
+			t.Error("the dropped host keeps its record")
+		}
+	})
+}
