@@ -110,6 +110,8 @@ type Planning interface {
 	HasZone(host string) bool
 	// Pointers lists the hosts that lead to a target, by its host name or its ID in Azure.
 	Pointers(target string) []Pointer
+	// Followed is [Pointer.Settled] for any host, such as one that a wildcard answers for.
+	Followed(host string) []graph.Need
 	// Resolves returns the needs of an object that connects to a host, which matter if the
 	// stack makes or removes its record.
 	Resolves(host string) []graph.Need

@@ -82,14 +82,20 @@ func settled(host string) graph.Condition {
 // Pointers implements the method of [provider.Planning].
 func (zs *Zones) Pointers(target string) (pointers []provider.Pointer) {
 	for _, host := range zs.pointers[digest(target)] {
-		zs.promised[host] = true
-		pointer := provider.Pointer{Host: host, Ours: true, Settled: []graph.Need{{Condition: settled(host)}}}
+		pointer := provider.Pointer{Host: host, Ours: true, Settled: zs.Followed(host)}
 		if z := zs.holding(host); z != nil {
 			pointer.Ours = !slices.ContainsFunc(zs.slot(z, host, addressKind).theirs(), func(r dns.Record) bool { return strings.EqualFold(targetOf(r), target) })
 		}
 		pointers = append(pointers, pointer)
 	}
 	return pointers
+}
+
+// Followed implements the method of [provider.Planning].
+func (zs *Zones) Followed(host string) []graph.Need {
+	host = hostname.Normal(host)
+	zs.promised[host] = true
+	return []graph.Need{{Condition: settled(host)}}
 }
 
 // Resolves implements the method of [provider.Planning].
