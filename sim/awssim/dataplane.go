@@ -23,11 +23,6 @@ type planeListener struct {
 	rules        []planeRule    // in the order of evaluation
 }
 
-type planeRule struct {
-	conditions []Condition
-	action     *action
-}
-
 type planeGroup struct {
 	targets    []*target
 	attributes map[string]string
@@ -51,7 +46,7 @@ func (c *Cloud) checkedGroups(b *balancer) []*group {
 func (c *Cloud) ship(b *balancer) {
 	p := plane{listeners: map[int]planeListener{}, groups: map[*group]planeGroup{}}
 	for _, l := range b.listeners {
-		rules := mapped(l.allRules(), func(r *rule) planeRule { return planeRule{r.conditions, r.action} })
+		rules := mapped(l.allRules(), (*rule).deployed)
 		p.listeners[l.port] = planeListener{l.protocol, c.certificatesOn(l), rules}
 	}
 	for _, g := range c.checkedGroups(b) {
@@ -106,31 +101,7 @@ func (c *Cloud) route(b *balancer, req sim.Request) []sim.Outcome {
 	case l.protocol == sim.HTTPS && !l.shakesHands(req):
 		return drop(0, "balancer %s has no usable certificate for %s on port %d", b.name, req.ServerName, req.Port)
 	}
-	// The default rule has no conditions, so some rule always matches.
-	a := l.rules[slices.IndexFunc(l.rules, func(r planeRule) bool {
-		return !slices.ContainsFunc(r.conditions, func(cond Condition) bool { return !cond.matches(req) })
-	})].action
-	switch a.Type {
-	case ActionRedirect:
-		return []sim.Outcome{{Kind: sim.Redirected, Status: a.Redirect.Status, Location: a.Redirect.location(req)}}
-	case ActionFixedResponse:
-		return []sim.Outcome{{Kind: sim.Answered, Status: a.Response.Status, Body: a.Response.Body}}
-	}
-	// A weighted forward never fails over from one group to another.
-	var outcomes []sim.Outcome
-	for i, g := range a.groups {
-		if a.Groups[i].Weight == 0 {
-			continue
-		}
-		for _, o := range c.forward(g, b.plane.groups[g], req) {
-			o.Group = c.label(g)
-			outcomes = append(outcomes, o)
-		}
-	}
-	if outcomes == nil {
-		return drop(http.StatusServiceUnavailable, "balancer %s forwards to no group with any weight", b.name)
-	}
-	return outcomes
+	return c.evaluate(b, l, req)
 }
 
 // shakesHands reports whether a client accepts a certificate of the listener.
