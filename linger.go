@@ -14,23 +14,33 @@ import (
 // see a need that was dropped, so the generation's memo first gets the length of the wait
 // ("20m0s"), and once all users have left, its end (RFC 3339). This is a stored format.
 func (d *draft) keepLingers() error {
-	users := map[graph.Condition][]*object{}
+	users := map[graph.Condition][]user{}
 	for _, o := range d.objects {
 		for _, need := range o.Live.Needs {
-			if need.Linger > 0 && len(o.Paths) > 0 && dropsAt(o.Paths[0], need.Condition) >= 0 && !slices.Contains(users[need.Condition], o) {
-				users[need.Condition] = append(users[need.Condition], o)
+			if need.Linger > 0 && len(o.Paths) > 0 && dropsAt(o.Paths[0], need.Condition) >= 0 && !slices.Contains(users[need.Condition], user{o, need.Condition}) {
+				users[need.Condition] = append(users[need.Condition], user{o, need.Condition})
 			}
 		}
 	}
 	for _, o := range slices.Clone(d.objects) {
 		live := o.binding.live[o.LiveID]
 		if old := o.Role == provider.Retiring || o.Role == provider.Held; old && d.goal.Mode != ModeRelease && live != nil && live.SaveMemo != nil {
-			if users := users[provider.Usable(o.ID)]; len(users) > 0 || live.Memo != "" {
-				d.add(o.binding, lingerAfter(o, live, users))
+			var leaving []user
+			for _, condition := range o.Live.Gives {
+				leaving = append(leaving, users[condition]...)
+			}
+			if len(leaving) > 0 || live.Memo != "" {
+				d.add(o.binding, lingerAfter(o, live, leaving))
 			}
 		}
 	}
 	return nil
+}
+
+// user is an object that drops a lingering need.
+type user struct {
+	*object
+	need graph.Condition
 }
 
 // dropsAt returns the first step that is without the need, or -1.
@@ -41,7 +51,7 @@ func dropsAt(path []provider.Step, condition graph.Condition) int {
 }
 
 // lingerAfter returns a helper that goes on needing the generation in its users' place.
-func lingerAfter(old *object, live *provider.Live, users []*object) provider.Object {
+func lingerAfter(old *object, live *provider.Live, users []user) provider.Object {
 	usable, noted := provider.Usable(old.ID), graph.Condition("the wait for the users of "+old.ID+" is on record")
 	length, _ := time.ParseDuration(live.Memo)
 	end, _ := time.Parse(time.RFC3339Nano, live.Memo)
@@ -49,8 +59,8 @@ func lingerAfter(old *object, live *provider.Live, users []*object) provider.Obj
 	waiting := graph.Facts{Gives: []graph.Condition{noted}}
 	var left graph.Facts
 	for _, user := range users {
-		gone := graph.Condition(user.ID + " has left " + old.ID)
-		length = max(length, user.handOver(usable, noted, gone))
+		gone := graph.Condition(user.ID+" no longer needs: ") + user.need
+		length = max(length, user.handOver(user.need, noted, gone))
 		left.Needs = append(left.Needs, graph.Need{Condition: gone})
 	}
 	helper := provider.Object{ID: old.ID + "+users", Key: old.Key, Role: provider.Helper, Live: keeping.With(waiting)}

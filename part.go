@@ -2,6 +2,7 @@ package interlock
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -16,6 +17,9 @@ func (d *draft) narrow() error {
 		return err
 	}
 	// Only goes first: what it needs may be excepted, and then it has to go too.
+	if len(part.Only) > 0 && d.goal.Mode == ModeRelease {
+		d.addRecords(only)
+	}
 	if len(part.Only) > 0 {
 		d.order = d.order.Only(func(id graph.ID) bool { return only[id] })
 	}
@@ -23,6 +27,22 @@ func (d *draft) narrow() error {
 		d.order = d.order.Without(func(id graph.ID) bool { return except[id] })
 	}
 	return nil
+}
+
+// addRecords picks the DNS records of all that a release takes along. One that stayed the
+// stack's would be deleted by its next plan.
+func (d *draft) addRecords(picked map[ObjectID]bool) {
+	released := map[ObjectID]bool{}
+	for _, step := range d.order.Only(func(id graph.ID) bool { return picked[id] }).Steps {
+		for _, m := range step.Moves {
+			released[m.Object] = true
+		}
+	}
+	for _, o := range d.objects {
+		if o.binding.name == dnsName && slices.ContainsFunc(d.records.Owners(o.Key), func(id ObjectID) bool { return released[id] }) {
+			picked[o.ID] = true
+		}
+	}
 }
 
 // pick finds the objects that the names cover. A name that covers none is a

@@ -50,6 +50,7 @@ func checkZones(zones []dns.Zone) (problems provider.Problems) {
 // deriveRecords adds the DNS objects that the providers' objects call for, as if of one more provider.
 func (d *draft) deriveRecords() error {
 	d.demand.Targets, d.demand.Given, d.demand.Request = map[string][]records.Target{}, map[graph.Condition]bool{}, d.caller.request
+	d.demand.Waiters = map[graph.Condition][]graph.ID{}
 	for text, ids := range d.sources {
 		for _, id := range ids {
 			d.demand.Targets[text] = append(d.demand.Targets[text], records.Target{ID: id, Leaving: id != address(id)})
@@ -58,6 +59,11 @@ func (d *draft) deriveRecords() error {
 	for _, o := range d.objects {
 		for _, condition := range o.Live.Gives {
 			d.demand.Given[condition] = true
+		}
+		for _, step := range slices.Concat(o.Paths[:min(len(o.Paths), 1)]...) {
+			for _, need := range step.Needs {
+				d.demand.Waiters[need.Condition] = append(d.demand.Waiters[need.Condition], o.ID)
+			}
 		}
 	}
 	b := &binding{name: dnsName, declared: map[graph.Key]*provider.Declaration{}}

@@ -58,7 +58,12 @@ func (p *planner) askForAddress(v *validation) {
 	if len(routes) == 0 {
 		return
 	}
-	ready := needsOf((*node).approved, n)
+	var ready graph.Facts
+	// One that awaits revalidation still has its certificate.
+	uncertified := v.due && v.state != revalidating
+	if uncertified || !v.due {
+		ready = needsOf((*node).approved, n)
+	}
 	for _, r := range routes {
 		if r.attachesEarly {
 			ready = ready.With(needsOf((*node).attached, r.node))
@@ -74,7 +79,7 @@ func (p *planner) askForAddress(v *validation) {
 	p.addresses = append(p.addresses, provider.Address{
 		Host: v.now.Host, Path: n.declared.Path + ".Host", For: n.ID, RecordOptions: n.declared.settings.(*Domain).Records,
 		Target: target, ResourceID: provider.Literal(endpoint.id.Key()),
-		Ready: ready.Needs, Lead: p.options.Propagation, Deferred: v.due && v.background,
+		Ready: ready.Needs, Lead: p.options.Propagation, Deferred: uncertified && v.background,
 	})
 }
 

@@ -28,7 +28,7 @@ func TestACertificateChanges(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"to its next version": {Setup: setup, Before: pinned(versions[0]), After: pinned(versions[1]), Check: replaced},
 		"to the latest":       {Setup: setup, Before: pinned(versions[0]), After: pinned(""), Check: replaced, NoStops: true},
-		"to a managed one":    {Setup: setup, Before: pinned(""), After: door(site), Check: wantWrites("PUT customdomains/www", "DELETE secrets/cert")},
+		"to a managed one":    {Setup: setup, Before: pinned(""), After: door(site), Zones: inAzure, Check: wantWrites("PUT customdomains/www", "PUT txt/_dnsauth.www", "DELETE secrets/cert")},
 		"from a managed one":  {Setup: setup, Before: door(site), After: pinned(""), Check: wantWrites("PUT secrets/cert", "PUT customdomains/www"), NoStops: true},
 		"in the vault only": {Setup: setup, Before: pinned(""), After: pinned(""), Check: wantWrites(), Drift: func(env *scenario.Env) error {
 			env.Azure.RenewKeyVaultSecret(id)

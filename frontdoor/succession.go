@@ -60,7 +60,7 @@ func (p *planner) planSuccession(s *site) {
 	}
 	for _, old := range slices.SortedFunc(maps.Keys(s.successors), byID) {
 		if old.kind == domainKind {
-			p.addresses = append(p.addresses, provider.Address{Host: old.host(), Leaves: true, Ready: p.serving(s, s.successors[old]).Needs})
+			p.addresses = append(p.addresses, provider.Address{Host: old.host(), Leaves: true, Ready: p.serving(s, s.successors[old]).Needs, Lead: p.options.Propagation})
 		}
 	}
 }

@@ -64,6 +64,21 @@ func (c *profileCheck) useGroup(path, name string) {
 	}
 }
 
+// originNames refuses HTTPS to a load balancer's own name with the name check on. No
+// certificate is issued for such a name, so every request would get a 502.
+func (c *profileCheck) originNames(path string, r Route) {
+	for _, g := range c.p.OriginGroups {
+		for _, o := range g.Origins {
+			ref, _ := o.Host.Ref()
+			unverifiable := ref.Kind == "balancer" && !o.SkipCertificateNameCheck && o.HostHeader.IsZero()
+			if unverifiable && strings.EqualFold(g.Name, r.OriginGroup) && r.Forwarding != HTTPOnly {
+				c.problems.Add(path+".Forwarding", fmt.Sprintf("origin %q is a balancer's own name, which no certificate covers", o.Name),
+					"give the origin one of the balancer's Hosts, set its SkipCertificateNameCheck, or forward over HTTP")
+			}
+		}
+	}
+}
+
 func (c *profileCheck) origin(path string, o Origin) {
 	if host, literal := literalOf(o.Host); literal && !isOriginHost(host) {
 		c.badHost(path+".Host", host, "use a DNS name or an IP address, with no scheme, port or path")

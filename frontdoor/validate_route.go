@@ -61,6 +61,7 @@ func (c *profileCheck) route(path string, r Route) {
 		c.problems.Add(path+".OriginGroup", "the route has no origin group", "name one of the profile's")
 	} else {
 		c.useGroup(path+".OriginGroup", r.OriginGroup)
+		c.originNames(path, r)
 	}
 	if hasBlankOr(r.OriginPath, "*?#") {
 		c.problems.Add(path+".OriginPath", fmt.Sprintf("%q is not a path", r.OriginPath), `leave out spaces, "*", "?" and "#"`)

@@ -149,7 +149,8 @@ func TestValidateFields(t *testing.T) {
 		"origin": yields(func(d draft) {
 			*d.o = Origin{Name: "one", HostHeader: Host("https://a"), HTTPPort: -1, HTTPSPort: 65536, Priority: 6, Weight: 1001}
 		}, "Origins[0].Host", "Origins[0].HostHeader", "Origins[0].HTTPPort", "Origins[0].HTTPSPort", "Origins[0].Priority", "Origins[0].Weight"),
-		"reference": yields(func(d draft) { d.o.Host = provider.Reference(provider.Ref{Name: "a b"}) }),
+		"a balancer's name over HTTPS": yields(func(d draft) { d.o.Host = provider.Reference(provider.Ref{Kind: "balancer", Name: "web"}) }, "Routes[0].Forwarding: no certificate covers"),
+		"reference":                    yields(func(d draft) { d.o.Host = provider.Reference(provider.Ref{Name: "a b"}) }),
 		"group": yields(func(d draft) {
 			d.g.Probe, d.g.RestoreTime = &Probe{Path: "up", Protocol: "TCP", Interval: Duration(1500 * time.Millisecond)}, new(Duration(time.Second))
 			d.g.Balancing = Balancing{Samples: new(2), Latency: new(Duration(2 * time.Second))}

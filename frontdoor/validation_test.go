@@ -81,6 +81,31 @@ func TestSeveralManagedCertificatesComeUpInOneApply(t *testing.T) {
 	})
 }
 
+func TestSeveralKeyVaultCertificatesComeUpInOneApply(t *testing.T) {
+	names := []string{"aa", "bb", "cc", "dd", "ee"}
+	fill := func(cloud *azuresim.Cloud) (secrets []frontdoor.Secret) {
+		for _, name := range names {
+			secrets = append(secrets, frontdoor.Secret{Name: name, KeyVaultSecretID: cloud.AddKeyVaultSecret(name, name+".example.com")})
+		}
+		return secrets
+	}
+	run(t, scenario.Scenario{
+		Setup: func(env *scenario.Env) error { fill(env.Azure); return nil }, Zones: inAzure, NoStops: true, ShortRuns: time.Minute,
+		After: door(domains(names...), site, allDomains, func(p *frontdoor.Profile) {
+			p.Secrets = fill(azuresim.New(sim.NewWorld(), nil))
+			for i, name := range names {
+				p.Domains[i].Secret = name
+			}
+		}),
+		Check: func(t *testing.T, o *scenario.Outcome) {
+			made := matching(o.AzureWrites, "PUT customdomains/")
+			if len(made) != len(names) || !made[len(made)-1].At.Before(made[0].Ended) {
+				t.Errorf("the domains were not made once each and together: %v", made)
+			}
+		},
+	})
+}
+
 func TestEachCertificateHasItsOwnDeadline(t *testing.T) {
 	options := slowCertificates(15 * time.Minute)
 	inLab(t, &options, func(l *lab) {
@@ -148,8 +173,8 @@ func TestAReplacedHostServesUntilItsSuccessorDoes(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"under one name": {Before: named("old.example.com", policy("cover")), After: named("new.example.com", policy("cover")), Zones: inAzure, Check: wantSteps(
 			"attach frontdoor/route/door/web/api", "attach frontdoor/route/door/web/site", "create dns/record/new.example.com", pointed+"new.example.com",
-			"delete dns/record/old.example.com", "update frontdoor/route/door/web/site", "update frontdoor/route/door/web/api", "delete frontdoor/domain/door/aa@aa")},
-		"under another": {Before: customers("aa"), After: customers("bb"), Zones: inAzure, NoStops: true, StopInWaits: true,
+			"await-lead dns/record/old.example.com", "delete dns/record/old.example.com", "update frontdoor/route/door/web/site", "update frontdoor/route/door/web/api", "delete frontdoor/domain/door/aa@aa")},
+		"under another": {Before: customers("aa"), After: customers("bb"), Zones: inAzure, NoStops: true, StopInWaits: true, ShortRuns: 7 * time.Minute,
 			Check: wantSteps(approval+"bb", pointed+"bb.example.com", "delete dns/record/aa.example.com", "update frontdoor/route/door/web/site")},
 		"as its route changes too": {Before: door(groups("other"), site), After: door(groups("app"), route("site", "/*", "other", "bb")), Zones: inAzure,
 			Check: wantSteps(approval+"bb", "delete dns/record/www.example.com", "update frontdoor/route/door/web/site", "create dns/record/bb.example.com")},
@@ -284,6 +309,13 @@ func TestABackgroundDomainInAZoneIsPointedByALaterRun(t *testing.T) {
 		}
 		if l.apply(spec); !l.serves("www.example.com") {
 			t.Error("the host is not served")
+		}
+
+		// It has a certificate while it awaits revalidation, so its record can follow its endpoint.
+		l.cloud.SetValidationState("www.example.com", "PendingRevalidation")
+		spec.Profiles[0].Endpoints[0].Name = "next"
+		if l.apply(spec, interlock.TrafficGap); !l.serves("www.example.com") {
+			t.Error("the host is not served by the next endpoint")
 		}
 	})
 }

@@ -55,7 +55,7 @@ type Address struct {
 	// Deferred leaves the record as it is, or absent, for this run.
 	Deferred bool
 	// Leaves is for a host that is no longer declared. Its record goes in any case, but with
-	// this only once Ready holds. No other field counts.
+	// this only once Ready holds and Lead has passed. No other field counts.
 	Leaves bool
 }
 

@@ -79,7 +79,7 @@ type Live struct {
 	// can be released only together with its owner.
 	Release Run
 	// Memo and SaveMemo keep a short text for the stack with the object, as in a tag. With
-	// them, a lingering need for a retiring or held generation to be [Usable] outlasts a run.
+	// them, a lingering need for what a retiring or held generation gives outlasts a run.
 	Memo     string
 	SaveMemo func(ctx context.Context, memo string) error
 }

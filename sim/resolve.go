@@ -72,11 +72,15 @@ func (n *names) lookup(name string, kind RecordType, aliases int) (answers [][]s
 	return answers
 }
 
-// Knows reports whether a name is, or ever was, an endpoint's or one with records.
+// Knows reports whether a name is, or ever was, an endpoint's, or one with records of its own or a wildcard's.
 func (e Engine) Knows(name string) bool {
-	_, served := e.w.endpoints[canonical(name)]
-	_, named := e.w.dns.records[canonical(name)]
-	return served || named || len(e.w.dns.records[e.w.dns.wildcardFor(canonical(name))]) > 0
+	name = canonical(name)
+	_, known := e.w.endpoints[name]
+	for owner := name; name != "" && !known; owner = "*." + name {
+		_, known = e.w.dns.records[owner]
+		name = parent(name)
+	}
+	return known
 }
 
 // Forward returns the outcomes of a request that a proxy sends to whatever a name

@@ -25,6 +25,8 @@ type route struct {
 	resolving bool
 	// from has the digests of the stack's targets that caches may hold besides.
 	from []string
+	// standsFor has the hosts without a record that others reach through this wildcard.
+	standsFor []string
 	// wanted is what the record needs once it has the declared target.
 	wanted []graph.Need
 }
@@ -37,7 +39,7 @@ func (p *Planner) newRoute(id graph.ID, s *slot) *route {
 			r.at = append(r.at, wild)
 		}
 	}
-	r.resolving = len(r.at) > 0
+	r.resolving, r.standsFor = len(r.at) > 0, p.behind[s]
 	return r
 }
 
@@ -57,12 +59,30 @@ func (r *route) facts() graph.Facts {
 		}
 	}
 	if r.resolving {
-		facts.Gives = append(facts.Gives, resolves(r.name))
+		facts = facts.With(r.reachable())
 	}
 	if r.own {
 		facts.Gives = append(facts.Gives, hasOwnRecord(r.name))
 	}
 	return facts
+}
+
+func (r *route) reachable() graph.Facts {
+	facts := gives(resolves(r.name))
+	for _, host := range r.standsFor {
+		facts.Gives = append(facts.Gives, resolves(host))
+	}
+	return facts
+}
+
+// formers has the digests of the stack's own targets that clients go to.
+func (r *route) formers() (targets []string) {
+	for _, old := range r.at {
+		if text := digest(targetOf(old)); len(r.targets[text]) > 0 || r.asked[text] {
+			targets = append(targets, text)
+		}
+	}
+	return targets
 }
 
 func (r *route) add(name string, step provider.Step) *provider.Step {
@@ -78,12 +98,11 @@ func (r *route) hazard(kind graph.HazardKind, reason string) []graph.Hazard {
 func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 	r, a := p.newRoute(o.ID, s), p.addresses[s]
 	o.Live = r.facts()
-	done := gives(settled(s.name), resolves(s.name))
+	done := gives(settled(s.name)).With(r.reachable())
 	var fallback []provider.Step
 	switch {
 	case p.holding(s.name) != s.in:
-		o.Live.Gives, done, r.resolving = nil, graph.Facts{}, false
-		r.delete()
+		return r.describeShadowed(o)
 	case a == nil:
 		r.retire(p.leaving[s.name])
 		if !r.resolving {
@@ -96,14 +115,16 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 			fallback[0].Hazards = append(fallback[0].Hazards, r.hazard(graph.Outage, "it must go before the host that replaces it can be made")...)
 		}
 	case a.External:
-		r.awaitClients()
-		r.at = nil
-		r.add("release", provider.Step{Diffs: []provider.Diff{{Field: "Owner", From: s.stack}}, Run: s.release})
+		r.release(a)
 	case a.Deferred:
 		r.pin(a)
 		r.awaitClients()
 		if r.movesTo(a) {
-			done = gives(resolves(s.name))
+			done = r.reachable()
+		}
+		if len(o.Live.Needs) > 0 && r.movesTo(a) {
+			p.problems.Add(a.Path, "what "+s.name+" points at would go, and its new target is not ready for it in this run",
+				"keep the old target until the host has moved; for a domain, you can also take Background off")
 		}
 	default:
 		r.pin(a)
@@ -153,6 +174,7 @@ func (r *route) point(a *provider.Address) {
 	}
 	diffs := diffsBetween(was, []dns.Record{record}, unknown)
 	if len(diffs) == 0 && !r.adopting {
+		r.dropLead()
 		r.awaitClients()
 		return
 	}
@@ -160,17 +182,14 @@ func (r *route) point(a *provider.Address) {
 		diffs = append(diffs, provider.Diff{Field: "Owner", To: r.slot.stack, Kind: provider.Bookkeeping})
 	}
 	moves, left := r.movesTo(a), r.at
-	if moves || len(left) == 0 {
-		r.wanted = slices.Concat(r.Resolve(a.Target).Needs, a.Ready)
-	}
-	if moves && a.Lead > 0 {
-		r.lead(a)
-	}
+	ready := slices.Concat(r.Resolve(a.Target).Needs, a.Ready)
 	var formers []string
-	for _, old := range left {
-		if text := digest(targetOf(old)); moves && len(r.targets[text]) > 0 {
-			formers = append(formers, text)
-		}
+	if moves {
+		formers = r.formers()
+		r.lead(a.Target, a.Lead, ready)
+	}
+	if moves || len(left) == 0 {
+		r.wanted = ready
 	}
 	step := provider.Step{Diffs: diffs, Run: r.write(a, formers, longestTTL(left))}
 	if moves || len(left) == 0 {
@@ -230,44 +249,4 @@ func (r *route) write(a *provider.Address, formers []string, oldTTL time.Duratio
 		}
 		return s.put(ctx, []dns.Record{record})
 	}
-}
-
-// withdrawFirst is for a target that must go before its successor can be made.
-func (r *route) withdrawFirst(a *provider.Address) []provider.Step {
-	step := provider.Step{Diffs: diffsBetween(r.at, nil, ""), Run: func(ctx context.Context, env provider.Env) error {
-		r.timers = timers{}
-		return r.remove(ctx, env)
-	}}
-	step.Hazards = r.hazard(graph.Outage, "its target is deleted before the next can be made, and the record must not dangle meanwhile")
-	r.at, r.own, r.from = nil, false, nil
-	r.add("withdraw", step)
-	r.point(a)
-	return r.steps
-}
-
-// retire removes a record. If a declared wildcard takes the host over, its clients are first moved there.
-func (r *route) retire(leaves *provider.Address) {
-	heir := r.heirOf(r.slot)
-	switch r.resolving = r.resolving && heir != nil; {
-	case r.resolving && r.movesTo(heir):
-		r.point(heir)
-	case r.resolving:
-		r.awaitClients()
-	}
-	first := r.beforeFalling()
-	if leaves != nil {
-		first.Facts = first.With(needs(leaves.Ready))
-	}
-	step := r.delete()
-	step.Facts, step.Hazards = step.With(first.Facts, r.hostsLeft()), first.Hazards
-}
-
-// delete keeps the target until the name servers have dropped the record. It returns the write.
-func (r *route) delete() *provider.Step {
-	at := len(r.steps)
-	r.own = false
-	r.add("delete", provider.Step{Run: r.remove})
-	r.at, r.from, r.wanted = nil, nil, nil
-	r.add("await-removal", r.spreadStep())
-	return &r.steps[at]
 }

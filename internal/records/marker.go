@@ -24,9 +24,10 @@ const (
 type marker struct {
 	format, stack string
 	kind          kind
-	// name and types are only in a companion, which stands apart from its records.
-	name  string
-	types []dns.Type
+	// A companion stands apart from its records, and has their name and types. Any other
+	// marker has the name's digest, so that a copy of the record is not the stack's.
+	name, of string
+	types    []dns.Type
 	timers
 }
 
@@ -90,6 +91,7 @@ func (m marker) String() string {
 	add("stack", m.stack)
 	add("kind", string(m.kind))
 	add("name", m.name)
+	add("of", m.of)
 	add("types", strings.Join(types, ","))
 	add("lead-for", m.leadFor)
 	addTime("lead-end", m.leadEnd)
@@ -117,7 +119,7 @@ func parseMarker(text string) marker {
 		t, _ := time.Parse(time.RFC3339, fields[key])
 		return t
 	}
-	m := marker{format: fields["format"], stack: fields["stack"], kind: kind(fields["kind"]), name: fields["name"]}
+	m := marker{format: fields["format"], stack: fields["stack"], kind: kind(fields["kind"]), name: fields["name"], of: fields["of"]}
 	for _, t := range list("types") {
 		m.types = append(m.types, dns.Type(t))
 	}

@@ -17,10 +17,10 @@ func TestTheCompanionsNameIsPinned(t *testing.T) {
 }
 
 func TestTheMarkersTextIsPinned(t *testing.T) {
-	const text = "format=1 stack=shop kind=record name=www.example.com types=A,AAAA lead-for=0a lead-end=2030-01-02T03:04:05Z " +
+	const text = "format=1 stack=shop kind=record name=www.example.com of=3d types=A,AAAA lead-for=0a lead-end=2030-01-02T03:04:05Z " +
 		"from=1b,2c ttl=1m0s receipt=C+1%2F2 until=2030-01-02T03:04:06Z cached=2030-01-02T03:04:07Z memo=20m0s"
 	at := func(second int) time.Time { return time.Date(2030, 1, 2, 3, 4, second, 0, time.UTC) }
-	m := marker{format: "1", stack: "shop", kind: addressKind, name: "www.example.com", types: []dns.Type{dns.A, dns.AAAA}, timers: timers{
+	m := marker{format: "1", stack: "shop", kind: addressKind, name: "www.example.com", of: "3d", types: []dns.Type{dns.A, dns.AAAA}, timers: timers{
 		leadFor: "0a", leadEnd: at(5), from: []string{"1b", "2c"}, ttl: time.Minute, receipt: "C 1/2", until: at(6), cached: at(7), memo: "20m0s",
 	}}
 	if got := parseMarker(text); !reflect.DeepEqual(got, m) {

@@ -37,19 +37,36 @@ func sleepStep(why string, end *time.Time, usual time.Duration) provider.Step {
 	}}
 }
 
-// lead gives the target time to serve before clients are sent to it. An earlier run's timer
-// stands if nothing that the target needs has changed since.
-func (r *route) lead(a *provider.Address) {
-	target := r.Resolve(a.Target)
-	ready := !slices.ContainsFunc(r.wanted, func(need graph.Need) bool { return !r.demand.Given[need.Condition] })
-	if !ready || r.timers.leadFor != digest(target.Text) || r.timers.leadEnd.IsZero() {
-		r.add("start-lead", r.stampStep("ready in "+a.Lead.String(), func(_ context.Context, env provider.Env) error {
-			text, err := env.Value(a.Target)
-			r.timers.leadFor, r.timers.leadEnd = digest(text), time.Now().Add(a.Lead)
+// lead gives a target time to serve, from when it is ready. An earlier run's timer stands if
+// nothing that the target needs has changed since.
+func (r *route) lead(target provider.Value, length time.Duration, ready []graph.Need) {
+	if length == 0 {
+		return
+	}
+	unchanged := !slices.ContainsFunc(ready, func(need graph.Need) bool { return !r.demand.Given[need.Condition] })
+	if !unchanged || r.timers.leadFor != digest(r.Resolve(target).Text) || r.timers.leadEnd.IsZero() {
+		r.dropLead()
+		r.add("start-lead", r.stampStep("ready in "+length.String(), func(_ context.Context, env provider.Env) error {
+			text, err := env.Value(target)
+			r.timers.leadFor, r.timers.leadEnd = digest(text), time.Now().Add(length)
 			return err
+		})).Facts = r.facts().With(needs(ready))
+	}
+	r.awaitLead(length)
+}
+
+func (r *route) awaitLead(usual time.Duration) {
+	r.add("await-lead", sleepStep("the new target is getting ready", &r.timers.leadEnd, usual))
+}
+
+// dropLead takes off a timer that no longer holds, which a later run would trust.
+func (r *route) dropLead() {
+	if r.timers.leadFor != "" && !slices.ContainsFunc(r.steps, func(step provider.Step) bool { return step.Name == "drop-lead" }) {
+		r.add("drop-lead", r.stampStep("no lead", func(context.Context, provider.Env) error {
+			r.timers.leadFor, r.timers.leadEnd = "", time.Time{}
+			return nil
 		}))
 	}
-	r.add("await-lead", sleepStep("the new target is getting ready", &r.timers.leadEnd, a.Lead))
 }
 
 // awaitClients picks up a move that an earlier run began.

@@ -9,7 +9,10 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/dns/route53"
 	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -173,4 +176,68 @@ func TestAMarkerOfANewerFormatStopsThePlan(t *testing.T) {
 			refuses(t, env, scenario.StackName, aws(), `its marker has format "2"`)
 		})
 	})
+}
+
+func TestRecordsStayWithWhatIsReleasedOrLeftOut(t *testing.T) {
+	wantNoDeletion := func(t *testing.T, plan *interlock.Plan, err error) {
+		t.Helper()
+		if must(t, err); strings.Contains(plan.String(), "delete dns/") {
+			t.Error(plan)
+		}
+	}
+	released := after(door(elsewhere, www), func(t *testing.T, env *scenario.Env) {
+		s := stack(t, env, scenario.StackName)
+		plan, err := s.PlanRelease(t.Context(), "frontdoor/domain/door/www-example-com")
+		must(t, err)
+		_, err = s.Apply(t.Context(), plan, nil)
+		must(t, err)
+		plan, err = s.PlanDestroy(t.Context())
+		wantNoDeletion(t, plan, err)
+	})
+	leftOut := after(borrowed(), func(t *testing.T, env *scenario.Env) {
+		plan, err := stack(t, env, scenario.StackName).PlanPart(t.Context(), interlock.Part{Except: []interlock.ObjectID{"frontdoor/route/door/web/site"}}, frontdoor.Spec{})
+		wantNoDeletion(t, plan, err)
+	})
+	released.Zones, leftOut.Zones, leftOut.FrontDoor, leftOut.Setup = in(scenario.AzureDNS), in(scenario.AzureDNS), sharing, sharedDoor
+	runAll(t, map[string]scenario.Scenario{"released with its profile": released, "left out of a part": leftOut})
+}
+
+func TestACopyOfARecordIsNotTheStacks(t *testing.T) {
+	s := after(door(elsewhere, www), func(t *testing.T, env *scenario.Env) {
+		records, err := env.Zone(apex).List(t.Context())
+		must(t, err)
+		clone := records[slices.IndexFunc(records, func(r dns.Record) bool { return r.Name == www })]
+		clone.Name = api
+		must(t, create(env, clone))
+		plan, err := stack(t, env, scenario.StackName).Plan(t.Context(), door(elsewhere, www))
+		if must(t, err); clone.Marker == "" || !plan.Empty() {
+			t.Errorf("with the marker %q: %s", clone.Marker, plan)
+		}
+	})
+	s.Zones = in(scenario.AzureDNS)
+	runAll(t, map[string]scenario.Scenario{"": s})
+}
+
+func TestARecordStaysInTheOuterZoneUntilThatDelegatesIt(t *testing.T) {
+	const inner, host = "shop.example.com", "www.shop.example.com"
+	s := after(aws(balancer("web", host)), func(t *testing.T, env *scenario.Env) {
+		both, err := interlock.New(interlock.Config{
+			Name: scenario.StackName, Providers: []provider.Provider{elb.NewProvider(env.AWS.Config(), nil)},
+			Zones: []dns.Zone{env.Zone(apex), route53.NewZone(env.AWS.Config(), inner, env.AWS.AddHostedZone(inner))},
+		})
+		must(t, err)
+		for _, want := range [][]string{{host + " A"}, nil} {
+			plan, err := both.Plan(t.Context(), aws(balancer("web", host)))
+			must(t, err)
+			_, err = both.Apply(t.Context(), plan, nil)
+			if must(t, err); !slices.Equal(listed(t, env), want) {
+				t.Fatalf("the outer zone has %q, want %q", listed(t, env), want)
+			}
+			if want != nil {
+				must(t, create(env, dns.Record{Name: inner, Type: dns.NS, TTL: time.Hour, Values: []string{"ns.example.net"}}))
+			}
+		}
+	})
+	s.Zones = in(scenario.Route53)
+	runAll(t, map[string]scenario.Scenario{"": s})
 }

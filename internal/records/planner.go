@@ -21,6 +21,8 @@ type Demand struct {
 	Targets map[string][]Target
 	// Given has the conditions that hold now.
 	Given map[graph.Condition]bool
+	// Waiters lists the objects with a step that needs a condition.
+	Waiters map[graph.Condition][]graph.ID
 	// Request tells the caller of a proof that is theirs to publish. It returns an error if the
 	// run is not to wait for that.
 	Request func(Needed) error
@@ -54,23 +56,27 @@ type Planner struct {
 	// These are not for a slot of the stack's.
 	callersAddresses                            []provider.Address
 	callersProofs, sharedProofs, standingProofs []provider.Proof
-	// proved has the hosts under which the run may put a first record, and pinned those
-	// that get a record of their own before that.
-	proved, pinned map[string]bool
-	owners         map[graph.Key][]graph.ID
+	// These three go by [zone.branchOf]: whether the run puts a proof there, the declared hosts
+	// there, and those of them that first get a copy of the wildcard's answer.
+	proved           map[string]bool
+	branches, pinned map[string][]string
+	behind           map[*slot][]string
+	owners           map[graph.Key][]graph.ID
 }
 
 // Plan sorts the demand into slots, and returns what the stack has to match.
 func (zs *Zones) Plan(demand Demand) (*Planner, []provider.Declaration, *provider.Snapshot, error) {
 	p := &Planner{
 		Zones: zs, demand: demand, targets: map[string][]Target{}, addresses: map[*slot]*provider.Address{}, leaving: map[string]*provider.Address{},
-		proofs: map[*slot][]provider.Proof{}, proved: map[string]bool{}, pinned: map[string]bool{}, owners: map[graph.Key][]graph.ID{},
+		proofs: map[*slot][]provider.Proof{}, proved: map[string]bool{}, branches: map[string][]string{}, pinned: map[string][]string{},
+		behind: map[*slot][]string{}, owners: map[graph.Key][]graph.ID{},
 	}
 	for text, targets := range demand.Targets {
 		p.targets[digest(text)] = targets
 	}
 	p.placeProofs()
 	p.placeAddresses()
+	p.placeBehindWildcards()
 	var declarations []provider.Declaration
 	snapshot := &provider.Snapshot{Objects: p.describe}
 	for _, s := range p.sorted() {
@@ -126,13 +132,16 @@ func (p *Planner) placeAddresses() {
 			p.problems = slices.Concat(p.problems, s.claim(a.Path, a.Adopt), s.checkType(a))
 			s.adopting = s.adopting && !a.Deferred
 		}
-		if s.marked() || !a.External && (!a.Deferred || p.proved[host] && s.pinnable()) {
+		if s.marked() || !a.External && (!a.Deferred || s.pinnable() && p.proved[z.branchOf(host)]) {
 			p.addresses[s] = a
+		}
+		if p.addresses[s] != nil && s.pinnable() {
+			p.branches[z.branchOf(host)] = append(p.branches[z.branchOf(host)], host)
 		}
 	}
 }
 
-// noteOwners ties a record to the objects that it is for or leads to.
+// noteOwners ties a record to the objects that it is for, that it leads to, or that wait for it to move.
 func (p *Planner) noteOwners(key graph.Key, s *slot) {
 	if a := p.addresses[s]; a != nil {
 		p.owners[key] = append(p.owners[key], a.For)
@@ -140,13 +149,16 @@ func (p *Planner) noteOwners(key graph.Key, s *slot) {
 	for _, proof := range p.proofs[s] {
 		p.owners[key] = append(p.owners[key], proof.For)
 	}
-	records := s.mine()
+	hosts := []string{s.name}
 	if host := hostname.Parent(s.name); s.kind == proofKind {
-		records = slices.Concat(s.in.listing[host], s.in.listing["*."+host])
+		hosts = []string{host, "*." + host}
 	}
-	for _, r := range records {
-		for _, target := range p.targets[digest(targetOf(r))] {
-			p.owners[key] = append(p.owners[key], target.ID)
+	for _, host := range hosts {
+		p.owners[key] = append(p.owners[key], p.demand.Waiters[settled(host)]...)
+		for _, r := range s.in.listing[host] {
+			for _, target := range p.targets[digest(targetOf(r))] {
+				p.owners[key] = append(p.owners[key], target.ID)
+			}
 		}
 	}
 }
@@ -194,8 +206,13 @@ func (p *Planner) describe(planning provider.Planning) (*provider.Description, e
 func (p *Planner) describeTheRest() provider.Object {
 	o := provider.Object{ID: p.ID(graph.Key{Kind: "zones", Name: "others"}, "")}
 	for _, host := range slices.Sorted(maps.Keys(p.promised)) {
-		if z := p.holding(host); z == nil || !p.described(p.slot(z, host, addressKind)) {
-			o.Live.Gives = append(o.Live.Gives, resolves(host), settled(host))
+		z := p.holding(host)
+		if z != nil && p.described(p.slot(z, host, addressKind)) {
+			continue
+		}
+		o.Live.Gives = append(o.Live.Gives, settled(host))
+		if z == nil || !slices.Contains(p.behind[p.wildcardSlot(p.slot(z, host, addressKind))], host) {
+			o.Live.Gives = append(o.Live.Gives, resolves(host))
 		}
 	}
 	for _, proof := range p.standingProofs {

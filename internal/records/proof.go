@@ -28,7 +28,7 @@ func (p *Planner) placeProofs() {
 				p.problems.Add(proof.Path, err.Error(), "remove that record")
 			}
 		case proof.Shared:
-			p.sharedProofs, p.proved[proof.Host] = append(p.sharedProofs, proof), true
+			p.sharedProofs, p.proved[z.branchOf(proof.Host)] = append(p.sharedProofs, proof), true
 		case p.holding(state.Name) != z || len(z.find(state.Name, dns.CNAME)) > 0:
 			p.callersProofs = append(p.callersProofs, proof) // the name is delegated
 		default:
@@ -56,7 +56,7 @@ func (p *Planner) placeOwnProofs(s *slot, proofs []provider.Proof) {
 			problem.Fix = "delete it or have its stack release it; Records.Adopt takes over one that belongs to no stack"
 			p.problems = append(p.problems, problem)
 		}
-		p.proved[proofs[lacking].Host] = true
+		p.proved[s.in.branchOf(proofs[lacking].Host)] = true
 	case !s.marked():
 		p.standingProofs = append(p.standingProofs, proofs...)
 		delete(p.proofs, s)
@@ -200,6 +200,7 @@ func (p *Planner) describeCallersProof(proof provider.Proof) provider.Object {
 		o.Live = published
 		return o
 	}
+	o.Why = "the stack does not have the zone, so the certificate waits for a DNS record from you"
 	o.Paths = [][]provider.Step{{{
 		State: graph.State{Name: "request-record", Facts: published.With(needs(proof.Needs))}, Wait: true,
 		Run: func(_ context.Context, env provider.Env) error {
@@ -207,7 +208,7 @@ func (p *Planner) describeCallersProof(proof provider.Proof) provider.Object {
 				return nil
 			}
 			needed := neededProof(proof)
-			env.Report("create the DNS record " + needed.String())
+			env.Report("create the DNS record " + needed.String() + "; if it exists, the service has yet to see it")
 			return p.demand.Request(needed)
 		},
 	}}}

@@ -85,7 +85,7 @@ func (s *slot) records() []dns.Record {
 // marker prefers the stack's own, since records that each have one may differ.
 func (s *slot) marker() (found marker) {
 	for _, r := range s.content {
-		m := parseMarker(r.Marker)
+		m := markerOn(r)
 		if r.Name != s.name {
 			m = parseMarker(strings.Join(r.Values, " "))
 		}
@@ -96,12 +96,19 @@ func (s *slot) marker() (found marker) {
 	return found
 }
 
+func markerOn(r dns.Record) marker {
+	if m := parseMarker(r.Marker); m.of == digest(r.Name) {
+		return m
+	}
+	return marker{}
+}
+
 func (s *slot) marked() bool { return s.marker().stack == s.stack }
 
 // ownerOf names the stack whose marker a record has.
 func (s *slot) ownerOf(r dns.Record) string {
 	if s.in.traits.Markers {
-		return parseMarker(r.Marker).stack
+		return markerOn(r).stack
 	}
 	if m := s.marker(); m.stack != s.stack || slices.Contains(m.types, r.Type) && r.Variant == "" {
 		return m.stack
@@ -151,6 +158,7 @@ func (s *slot) put(ctx context.Context, records []dns.Record) error {
 	s.timers = parseMarker(m.String()).timers // rounded as a later run reads them
 	next := slices.Clone(records)
 	if s.in.traits.Markers {
+		m.of = digest(s.name)
 		for i := range next {
 			next[i].Marker = m.String()
 		}

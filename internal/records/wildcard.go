@@ -3,6 +3,7 @@ package records
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -71,12 +72,44 @@ func (s *slot) pinnable() bool {
 func (r *route) pin(a *provider.Address) {
 	wild := r.wildcardSlot(r.slot)
 	wildMoves := wild != nil && (r.addresses[wild] == nil || r.movesTo(r.addresses[wild]))
-	if !r.pinnable() || !r.proved[r.name] && (a.Deferred || a.Lead == 0 && !wildMoves) {
+	if !r.pinnable() {
 		return
 	}
-	r.own, r.pinned[r.name] = true, true
+	branch := r.in.branchOf(r.name)
+	crowded := len(r.branches[branch]) > 1
+	if !r.proved[branch] && !crowded && (a.Deferred || a.Lead == 0 && !wildMoves) {
+		return
+	}
+	r.own, r.pinned[branch] = true, append(r.pinned[branch], r.name)
 	copied := r.at
-	r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, ""), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
+	step := r.add("pin", provider.Step{Diffs: diffsBetween(nil, copied, ""), Run: func(ctx context.Context, _ provider.Env) error { return r.put(ctx, copied) }})
+	if crowded {
+		step.Hazards = r.hazard(graph.TrafficGap, "the first record at or under "+branch+" hides the other hosts there from the wildcard, until they have their own")
+	}
+}
+
+// branchOf returns the name next under the wildcard that answers for a host, or "". The first
+// record at or under it hides all that is there from the wildcard.
+func (z *zone) branchOf(host string) string {
+	wild := z.wildcardOver(host)
+	if len(wild) == 0 {
+		return ""
+	}
+	for "*."+hostname.Parent(host) != wild[0].Name {
+		host = hostname.Parent(host)
+	}
+	return host
+}
+
+// placeBehindWildcards finds the wildcards that stand for hosts which others connect to.
+func (p *Planner) placeBehindWildcards() {
+	for _, host := range slices.Sorted(maps.Keys(p.promised)) {
+		if z := p.holding(host); z != nil && len(z.listing[host]) == 0 {
+			if s := p.slot(z, host, addressKind); !p.described(s) && p.wildcardSlot(s) != nil {
+				p.behind[p.wildcardSlot(s)] = append(p.behind[p.wildcardSlot(s)], host)
+			}
+		}
+	}
 }
 
 // hostsLeft is what a wildcard needs before its answer changes: the declared hosts under it have their own.
@@ -106,7 +139,7 @@ func (r *route) beforeFalling() (first graph.State) {
 		if proof := r.slots[slotKey{r.zone, name, proofKind}]; proof != nil && proof.marked() && r.proofs[proof] == nil {
 			first.Needs = append(first.Needs, graph.Need{Condition: removed(proof)})
 		} else {
-			first.Hazards = r.hazard(graph.Outage, fmt.Sprintf("it would fall to %s, but a wildcard does not answer for a name with a record under it, as %s is", wild.name, name))
+			first.Hazards = r.hazard(graph.Outage, fmt.Sprintf("it would fall to %s, but a wildcard does not answer for a name with a record under it, as %s is; keep the host declared, or delete that record first", wild.name, name))
 		}
 	}
 	return first
@@ -114,12 +147,15 @@ func (r *route) beforeFalling() (first graph.State) {
 
 // underHost completes a step that puts a record under a host, which hides the host from a wildcard.
 func (p *Planner) underHost(id graph.ID, host string, state graph.State) graph.State {
-	if wild := p.holding(host).wildcardOver(host); p.pinned[host] {
-		state.Needs = append(state.Needs, graph.Need{Condition: hasOwnRecord(host)})
-	} else if len(wild) > 0 {
+	z := p.holding(host)
+	pinned := p.pinned[z.branchOf(host)]
+	for _, other := range pinned {
+		state.Needs = append(state.Needs, graph.Need{Condition: hasOwnRecord(other)})
+	}
+	if wild := z.wildcardOver(host); len(wild) > 0 && !slices.Contains(pinned, host) {
 		state.Hazards = []graph.Hazard{{
 			Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: []string{host},
-			Reason: fmt.Sprintf("the host resolves only through %s, which stops answering for it once it has a record under it; give it a record of its own", wild[0].Name),
+			Reason: fmt.Sprintf("the host resolves only through %s, which stops answering for it once it has a record under it; declare it as a host too", wild[0].Name),
 		}}
 	}
 	return state

@@ -55,7 +55,9 @@ func TestAHostLeavesAndJoinsAWildcardRecord(t *testing.T) {
 		"for a balancer":                {Before: wild, After: own, Zones: in(scenario.Route53), NoStops: true},
 		"from a balancer that goes":     {Before: own, After: wild, Zones: in(scenario.OwnDNS)},
 		"for a domain that has a proof": {Before: wild, After: inDoor, Zones: in(scenario.AzureDNS), Check: wantBetween("pin dns/record/"+www, "create dns/proof/", 0, time.Hour)},
-		"from such a domain":            {Before: inDoor, After: scenario.Together(wild, frontdoor.Spec{}), Zones: in(scenario.Route53), Hazards: interlock.Allow(interlock.MassDelete)},
+		"beside another on its branch": {Before: wild, After: scenario.Together(aws(balancer("rest", anyHost), balancer("web", api)), door(elsewhere, "v2."+api)),
+			Zones: in(scenario.AzureDNS), NoStops: true, Hazards: interlock.Allow(interlock.TrafficGap), Check: wantBetween("pin dns/record/"+api, "create dns/proof/", 0, time.Hour)},
+		"from such a domain": {Before: inDoor, After: scenario.Together(wild, frontdoor.Spec{}), Zones: in(scenario.Route53), Hazards: interlock.Allow(interlock.MassDelete)},
 	})
 }
 

@@ -99,13 +99,15 @@ type Zones struct {
 	slots map[slotKey]*slot
 	// pointers lists the hosts that lead to a target, by its digest.
 	pointers map[string][]string
+	// asked has the digests of the targets that providers serve.
+	asked map[string]bool
 	// promised has the hosts whose conditions providers were given.
 	promised map[string]bool
 }
 
 // Observe lists the zones. If one cannot be read whole, there is no result.
 func Observe(ctx context.Context, stack string, zones []dns.Zone) (*Zones, error) {
-	all := &Zones{stack: stack, now: time.Now(), slots: map[slotKey]*slot{}, pointers: map[string][]string{}, promised: map[string]bool{}}
+	all := &Zones{stack: stack, now: time.Now(), slots: map[slotKey]*slot{}, pointers: map[string][]string{}, asked: map[string]bool{}, promised: map[string]bool{}}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelLists)
 	for _, given := range zones {
