@@ -34,8 +34,8 @@ type balancer struct {
 	successor    *balancer
 	predecessors []*balancer
 
-	// leaving and arriving are the hosts that move away from and to a balancer which stays.
-	leaving  []provider.Pointer
+	// leaving and arriving are the hosts that move away from and to the balancer.
+	leaving  []departure
 	arriving []string
 
 	listeners []*listener

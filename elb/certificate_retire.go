@@ -47,20 +47,24 @@ func (p *planner) describeOldCertificate(f fate, live *liveCertificate) provider
 	if successor != nil {
 		path = p.renameStep(&live.resource, successor.spec.Name, o.Live)
 	}
-	if slices.ContainsFunc(p.listenersWith(live.arn), func(l *listener) bool { return l.Role == provider.Held }) {
-		o.Role, o.Paths = provider.Held, [][]provider.Step{path}
+	users := p.foreignUsers(live)
+	held := slices.ContainsFunc(p.listenersWith(live.arn), func(l *listener) bool { return l.Role == provider.Held })
+	// No Spec can keep one that has failed, so its other users must not stand in the way of its successor.
+	if held || f.retiree.Failed && successor != nil && len(users) > 0 {
+		o.Role, o.Paths = provider.Held, [][]provider.Step{append(path, p.reportHeldFailure(live, o.Live)...)}
 		return o
 	}
+	p.checkNotNamed(o, live.arn)
 	unused := p.awaitUnused(live, successor)
 	switch {
 	case successor == nil:
-	case f.retiree.Failed:
-		// It does not wait for its successor to be issued, or a series of failures would pile up.
-		unused.After = []graph.Order{{Object: successor.ID, State: "create", Reason: "it decides the name and token of its successor"}}
-	default:
+	case !f.retiree.Failed && live.state.Status != acmtypes.CertificateStatusPendingValidation:
 		unused.Facts = needs(provider.Usable(successor.ID))
+	case successor.live == nil:
+		// One that cannot serve does not wait for its successor to be issued, or a series of them would pile up.
+		unused.After = []graph.Order{{Object: successor.ID, State: "create", Reason: "it decides the name and token of its successor"}}
 	}
-	if users := p.foreignUsers(live); len(users) > 0 {
+	if len(users) > 0 {
 		unused.Refusal = &provider.Problem{
 			Path: string(o.ID), Rule: fmt.Sprintf("it would be deleted, and %s, which is not the stack's, uses it", strings.Join(users, " and ")),
 			Fix: "have its owner use another, or keep the certificate; to make its successor first, plan a part that leaves this one out",
@@ -68,6 +72,30 @@ func (p *planner) describeOldCertificate(f fate, live *liveCertificate) provider
 	}
 	o.Paths = [][]provider.Step{append(path, unused, p.deleteCertificate(live.arn))}
 	return o
+}
+
+// reportHeldFailure fails the run while a hold keeps clients on a certificate that they reject.
+// It is a step and not a refusal, so that the rest of the plan is applied.
+func (p *planner) reportHeldFailure(c *liveCertificate, facts graph.Facts) []provider.Step {
+	users, failure := p.listenersWith(c.arn), c.state.failure()
+	at := slices.IndexFunc(users, func(l *listener) bool { return l.Role == provider.Held && p.keepsClients(l.balancer) })
+	if failure == nil || at < 0 {
+		return nil
+	}
+	err := fmt.Errorf("%w, and a hold keeps clients on %s, which has it; lift the hold, or apply the previous Spec", failure, users[at].ID)
+	return []provider.Step{{State: graph.State{Name: "report-failure", Facts: facts}, Wait: true, Run: func(context.Context, provider.Env) error { return err }}}
+}
+
+// checkNotNamed refuses to delete a certificate that a wanted listener names by its ARN.
+func (p *planner) checkNotNamed(o provider.Object, arn string) {
+	for i, b := range p.spec.LoadBalancers {
+		for j, l := range b.Listeners {
+			if value := CertificateARN(arn); l.Certificate == value || slices.Contains(l.ExtraCertificates, value) {
+				p.problems.Add(fmt.Sprintf("LoadBalancers[%d].Listeners[%d]", i, j), fmt.Sprintf("it names %s, which is the stack's own and would be deleted: %s", arn, o.Why),
+					"declare the certificate and name it with elb.ManagedCertificate, or give the listener another")
+			}
+		}
+	}
 }
 
 func (p *planner) listenersWith(arn string) (users []*listener) {

@@ -12,6 +12,8 @@ import (
 type gate struct {
 	facts   graph.Facts
 	hazards []graph.Hazard
+	// detours are the redirects that get requests by the step. They add to the rest once all listeners are planned.
+	detours []detour
 }
 
 // gateRules makes every change that moves requests wait until they can be served.
@@ -45,6 +47,10 @@ func (r *rule) takesRequests() bool {
 
 // admit waits for each group that gets a larger part of the requests under the new action.
 func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
+	if d, local := l.detourOf(m, now); local {
+		d.source, d.was = id, was
+		e.detours = append(e.detours, d)
+	}
 	for _, s := range now.shares {
 		switch g := s.group; {
 		case now.partOf(g) <= was.partOf(g):

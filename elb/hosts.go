@@ -14,11 +14,19 @@ import (
 // addresses name their targets by reference, so that a hold decides which generation is meant.
 func (p *planner) addresses() (addresses []provider.Address) {
 	for i, b := range p.spec.LoadBalancers {
-		for j, host := range b.Hosts {
+		next := p.balancerByName[b.Name]
+		add := func(host, field string, deferred bool) {
 			addresses = append(addresses, provider.Address{
-				Host: hostname.Normal(host), Path: fmt.Sprintf("LoadBalancers[%d].Hosts[%d]", i, j), For: p.balancerByName[b.Name].ID, RecordOptions: b.Records,
+				Host: host, Path: fmt.Sprintf("LoadBalancers[%d].%s", i, field), For: next.ID, RecordOptions: b.Records, Deferred: deferred,
 				Target: DNSName(b.Name).In(p.options.Name), HostedZoneID: HostedZoneID(b.Name).In(p.options.Name),
 			})
+		}
+		for j, host := range b.Hosts {
+			host = hostname.Normal(host)
+			add(host, fmt.Sprintf("Hosts[%d]", j), p.awaitsShift(next, host))
+		}
+		for _, host := range p.keptByHold(next) {
+			add(host, "Hold", true)
 		}
 	}
 	for _, b := range p.balancers {
@@ -94,70 +102,14 @@ func (p *planner) addressLoss(old *balancer) []graph.Hazard {
 		"its DNS name goes with it; declare its Hosts, move its clients in elb.Options.Cutover, or keep it with a Hold and allow this once they have moved")}
 }
 
-// findDepartures notes the hosts that leave a balancer which stays, and those that come to it.
-func (p *planner) findDepartures(b *balancer) {
-	if b.spec == nil || b.live == nil {
-		return
-	}
-	hosts := hostSet(b.spec.Hosts)
-	b.arriving = slices.Clone(hosts)
-	for _, pointer := range p.Pointers(b.address.DNSName) {
-		b.arriving = slices.DeleteFunc(b.arriving, func(host string) bool { return host == pointer.Host })
-		if pointer.Ours && !slices.Contains(hosts, pointer.Host) {
-			b.leaving = append(b.leaving, pointer)
-		}
-	}
+func (p *planner) pointsAt(b *balancer, host string) bool {
+	return b.live != nil && slices.ContainsFunc(p.Pointers(b.address.DNSName), func(pointer provider.Pointer) bool { return pointer.Host == host })
 }
 
-func (b *balancer) departures(affected func(host string) bool) []provider.Pointer {
-	return slices.DeleteFunc(slices.Clone(b.leaving), func(pointer provider.Pointer) bool { return !affected(pointer.Host) })
-}
-
-// strands lists the leaving hosts that may have no certificate on the listener without this one.
-func (l *listener) strands(c coverage) []provider.Pointer {
-	return l.balancer.departures(func(host string) bool { return c.mayCover(host) && !covered(host, l.tls.after.names) })
-}
-
-// changesFor reports whether the listener's own update can change what a host's requests get.
-func (l *listener) changesFor(host string) bool {
-	caught := slices.ContainsFunc(l.rules, func(r *rule) bool { return r.live != nil && r.was.covers(match{hosts: []string{host}}) })
-	return l.live != nil && (Protocol(l.live.Protocol) != l.spec.protocol() || !l.was.equal(l.now) && !caught)
-}
-
-// onceLeft makes the named steps wait until the hosts' clients have gone. Where hosts also
-// arrive, each of two balancers may be waiting for the other, so there is a way without the wait.
-func (b *balancer) onceLeft(o provider.Object, leaving []provider.Pointer, states ...string) provider.Object {
-	var gone graph.Facts
-	gap := graph.Hazard{
-		Kind: graph.TrafficGap, Objects: []graph.ID{o.ID},
-		Reason: "one write both serves a host that arrives and ends the service of one that leaves; move the hosts in separate applies to avoid that",
+// declaring returns a wanted balancer that has the host, if there is one.
+func (p *planner) declaring(host string) *balancer {
+	if at := slices.IndexFunc(p.balancers, func(b *balancer) bool { return b.spec != nil && slices.Contains(hostSet(b.spec.Hosts), host) }); at >= 0 {
+		return p.balancers[at]
 	}
-	for _, pointer := range leaving {
-		gone.Needs, gap.Hosts = append(gone.Needs, pointer.Settled...), append(gap.Hosts, pointer.Host)
-	}
-	var patient, hasty [][]provider.Step
-	for _, path := range o.Paths {
-		path = slices.Clone(path)
-		if at := slices.IndexFunc(path, func(s provider.Step) bool { return slices.Contains(states, s.Name) }); at >= 0 && len(gone.Needs) > 0 {
-			if other := slices.Clone(path); len(b.arriving) > 0 {
-				other[at].Hazards = append(slices.Clone(other[at].Hazards), gap)
-				hasty = append(hasty, other)
-			}
-			path[at].Facts = merge(path[at].Facts, gone)
-		}
-		patient = append(patient, path)
-	}
-	o.Paths = append(patient, hasty...)
-	return o
-}
-
-// finishRule leaves the deletion of a rule that only leaving hosts match out of the balancer's
-// readiness. That is what lets two balancers exchange hosts.
-func (b *balancer) finishRule(r *rule, o provider.Object) provider.Object {
-	leaving := b.departures(func(host string) bool { return r.changes() && r.matchesAny([]string{host}) })
-	o = b.onceLeft(o, leaving, "create", "renumber", "pause", "update", "delete")
-	if len(leaving) > 0 && r.doomed() && len(r.was.hosts) > 0 && !r.matchesAny(hostSet(b.spec.Hosts)) {
-		return o
-	}
-	return b.finish(o)
+	return nil
 }

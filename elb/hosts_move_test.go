@@ -5,6 +5,7 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -58,5 +59,53 @@ func TestExchangingHostsAndDefaultsAtOnceIsATrafficGap(t *testing.T) {
 	run(t, scenario.Scenario{
 		Before: withGroups(on("web", www), on("two", api)), After: withGroups(on("web", api), on("two", www)),
 		Zones: inRoute53, Hazards: interlock.Allow(interlock.TrafficGap),
+	})
+}
+
+func TestAHostUnderAWildcardIsServedUntilItsOwnRecordLeadsAway(t *testing.T) {
+	wild := func(rules ...elb.Rule) elb.LoadBalancer {
+		return hosting("web", []string{"*." + domain}, plainOn(80, page("home"), rules...))
+	}
+	run(t, scenario.Scenario{
+		Before: withGroups(wild(host("api", page("api")))), After: withGroups(wild(), tenants("two", "api")),
+		Zones: inRoute53, Probes: []sim.Request{sim.Get("http://" + api)},
+	})
+}
+
+func TestMovingAHostWithoutAZoneIsAnAddressLossOnceItHasSomewhereToGo(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.apply(withGroups(tenants("web", "www", "api")))
+		wantText(l.T, l.plan(withGroups(tenants("two", "api"))).Hazards, "stops serving a host of balancer two")
+		moved, before := withGroups(tenants("web", "www"), tenants("two", "api")), len(l.writes())
+		wantText(l.T, l.plan(moved).Hazards, "AddressLoss on elb/balancer/web", api)
+		l.apply(moved, interlock.AddressLoss)
+		wantOrder(l.T, l.writes()[before:], "CreateRule", "ModifyListener", "DeleteRule")
+	})
+}
+
+func TestAHoldBeforeTheShiftLeavesTheRecordsOfChangingHosts(t *testing.T) {
+	inZone(t, nil, func(l *lab) {
+		wantPages := func(labels ...string) {
+			l.Helper()
+			for _, label := range labels {
+				wantText(l.T, l.world.Route(sim.Get("http://"+label+"."+domain)), "200")
+			}
+		}
+		l.apply(withGroups(tenants("web", "kept", "dropped"), tenants("two", "moved")))
+		next := func(hold elb.Hold, others ...elb.LoadBalancer) elb.Spec {
+			return edit(withGroups(append([]elb.LoadBalancer{tenants("web", "kept", "moved", "new")}, others...)...), public, holdBalancer(hold))
+		}
+		l.refuses(next(elb.HoldBeforeShift, tenants("two")), "stop serving moved."+domain, "lift the hold")
+		l.refuses(next(elb.HoldBeforeShift), "stop serving moved."+domain, "lift the hold")
+		two := tenants("two", "moved")
+		two.Hosts = nil
+		l.apply(next(elb.HoldBeforeShift, two))
+		if wantPages("kept", "dropped", "moved"); len(l.world.Records("new."+domain)) > 0 {
+			l.Error("the new host points at the held balancer")
+		}
+		l.apply(next("", tenants("two")))
+		if wantPages("kept", "moved", "new"); len(l.world.Records("dropped."+domain)) > 0 {
+			l.Error("the dropped host keeps its record")
+		}
 	})
 }

@@ -41,7 +41,7 @@ func (p *planner) swapCertificate(l *listener, paths [][]provider.Step, facts gr
 			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Certificates: wireCertificate(arn)})
 		},
 	}
-	gained := p.coverageOf(l.tls.certificate).beyond(l.tls.before)
+	gained := l.tls.gains
 	routes := slices.DeleteFunc(l.afterRoutes(gained), func(o graph.Order) bool { return o.Object == l.ID })
 	for _, path := range paths {
 		all = append(all, orUnordered(append(slices.Clone(path), swap), l.ID, gained, routes)...)

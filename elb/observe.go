@@ -227,8 +227,9 @@ func (o *observer) readListeners(ctx context.Context, b *liveBalancer) error {
 			}
 			l.rules = append(l.rules, &liveRule{resource: unnamed(r.RuleArn), priority: priority, match: readMatch(r.Conditions), actions: r.Actions, rewrites: len(r.Transforms) > 0})
 		}
-		if raw.Protocol == types.ProtocolEnumHttps {
-			if l.extras, err = o.client.extraCertificates(ctx, l.arn); err != nil {
+		// A listener that has changed to HTTP may have kept its list. AWS does not say whether it answers for one.
+		if plain := raw.Protocol == types.ProtocolEnumHttp; plain || raw.Protocol == types.ProtocolEnumHttps {
+			if l.extras, err = o.client.extraCertificates(ctx, l.arn); err != nil && (!plain || !hasCode(err, "ValidationError")) {
 				return err
 			}
 		}

@@ -94,7 +94,6 @@ func (p *planner) describe() (*provider.Description, error) {
 	p.findGroups()
 	for _, b := range p.balancers {
 		p.findListeners(b)
-		p.findDepartures(b)
 	}
 	for _, b := range p.balancers {
 		for _, l := range b.listeners {
@@ -102,14 +101,20 @@ func (p *planner) describe() (*provider.Description, error) {
 			p.planCertificates(l)
 		}
 	}
+	for _, b := range p.balancers {
+		p.findDepartures(b)
+		b.gateRedirects()
+	}
 	p.noteLastingUsers()
 	p.placeWarmUps()
 
 	var groups, parts, balancers []provider.Object
 	for _, b := range p.balancers {
+		var own []provider.Object
 		for _, l := range b.listeners {
-			parts = append(parts, p.describeListener(l)...)
+			own = append(own, p.describeListener(l)...)
 		}
+		parts = append(parts, p.outlastRedirects(b, own)...)
 	}
 	for _, g := range p.groups {
 		groups = append(groups, p.describeGroup(g))

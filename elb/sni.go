@@ -29,7 +29,9 @@ type tlsPlan struct {
 	// certificate is the wanted default, and swaps says that it takes the place of another.
 	certificate provider.Value
 	swaps       bool
-	losses      []loss
+	// gains lists the names that only the wanted default brings.
+	gains  []string
+	losses []loss
 }
 
 // loss is a step that takes a certificate off a listener.
@@ -50,6 +52,8 @@ func (p *planner) planCertificates(l *listener) {
 	var live []string
 	if l.live != nil {
 		live = slices.Clone(l.live.extras)
+	}
+	if l.live != nil && Protocol(l.live.Protocol) == HTTPS {
 		for _, arn := range l.live.certificates() {
 			tls.before = tls.before.with(p.coverageOfARN(arn))
 		}
@@ -59,10 +63,9 @@ func (p *planner) planCertificates(l *listener) {
 		tls.certificate = p.spec.local(l.spec.Certificate)
 		tls.after, kept = p.coverageOf(tls.certificate), p.Resolve(tls.certificate).Text
 		if tls.swaps = l.live != nil && l.live.certificate() != "" && l.live.certificate() != kept; tls.swaps {
+			tls.gains = tls.after.beyond(tls.before)
 			tls.losses = append(tls.losses, loss{p.coverageOfARN(l.live.certificate()), l.ID, "set-certificate"})
 		}
-	} else if l.spec != nil && l.live != nil {
-		kept = l.live.certificate()
 	}
 	for _, value := range valueOr(l.spec, Listener{}).ExtraCertificates {
 		e := &entry{Object: p.Wanted(p.lineages[entryKey(l.Key, p.spec.entryLabel(value))]), value: p.spec.local(value), coverage: p.coverageOf(value)}
@@ -109,7 +112,10 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 		if e.Role == provider.Foreign {
 			o.Live = place
 		} else if !e.fresh() {
-			o.Live = merge(place, needs(secure(l.ID)), p.lingering(p.NeedsOf(e.arn)))
+			o.Live = merge(place, p.lingering(p.NeedsOf(e.arn)))
+			if Protocol(l.live.Protocol) == HTTPS && !l.outlastsHTTPS(e) {
+				o.Live = merge(o.Live, needs(secure(l.ID)))
+			}
 		}
 		switch batch, goes := l.doomedWith(); {
 		case goes && e.doomed():
@@ -125,6 +131,11 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 		objects = append(objects, o)
 	}
 	return objects
+}
+
+// outlastsHTTPS is true of the default certificate's entry, which can go only once the listener is HTTP.
+func (l *listener) outlastsHTTPS(e *entry) bool {
+	return l.spec != nil && l.spec.protocol() == HTTP && e.arn == l.live.certificate()
 }
 
 // takeover is the hazard of changing the list of a listener that is not the stack's yet.
@@ -159,6 +170,9 @@ func (p *planner) removeEntry(l *listener, e *entry) [][]provider.Step {
 	}}
 	if l.tls.swaps && (e.arn == l.live.certificate() || p.inherits(l.tls.certificate, e.arn)) {
 		step.After = []graph.Order{{Object: l.ID, State: "set-certificate", Reason: "the next default certificate may take over some of its names"}}
+	}
+	if l.outlastsHTTPS(e) {
+		step.After = []graph.Order{{Object: l.ID, State: "update", Reason: "AWS does not remove the entry of the default certificate"}}
 	}
 	heirs := p.heirs(l, e.arn)
 	if len(heirs) == 0 {

@@ -50,7 +50,10 @@ func (v *validator) certificate(path string, c *Certificate) {
 // certificateValue checks what a listener names as a certificate.
 func (v *validator) certificateValue(path string, value provider.Value) {
 	name, own := v.spec.ownCertificate(value)
-	switch _, isRef := value.Ref(); {
+	switch ref, isRef := value.Ref(); {
+	case !own && ref.Kind == certificateKind && ref.Output == arnOutput:
+		v.problems.Add(path, fmt.Sprintf("the certificate is provider %s's, and a listener can use only those of its own account and region", ref.Provider),
+			"declare one with the same Hosts in this Spec's Certificates")
 	case own && v.certificates[name] == nil:
 		v.problems.Add(path, fmt.Sprintf("no certificate is named %q", name), "add it to Certificates, or correct the name")
 	case !isRef && !arn.IsARN(value.String()):
