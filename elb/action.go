@@ -3,14 +3,14 @@ package elb
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock/provider"
 )
 
 // What AWS fills into the parts of a redirect that stay as in the request.
@@ -32,17 +32,11 @@ var (
 // action is what a listener or rule does, in normal form: two are the same exactly
 // if their texts are.
 type action struct {
-	shares     []share
-	stickiness time.Duration
-	redirect   *location
-	response   *Response
+	forward
+	redirect *location
+	response *Response
 	// others names the parts that a Spec cannot say.
 	others []string
-}
-
-type share struct {
-	group  *group
-	weight int
 }
 
 type location struct {
@@ -66,55 +60,21 @@ func wantedAction(a Action, resolve func(name string) *group) action {
 	var out action
 	switch {
 	case a.Forward != nil:
-		out.stickiness = time.Duration(a.Forward.Stickiness)
-		for _, s := range a.Forward.Groups {
-			out.shares = append(out.shares, share{resolve(s.Group), valueOr(s.Weight, 1)})
-		}
+		out.forward = wantedForward(a.Forward, resolve)
 	case a.Redirect != nil:
 		out.redirect = new(a.Redirect.withDefaults())
 	default:
 		out.response = &Response{Status: a.Response.Status, ContentType: cmp.Or(a.Response.ContentType, PlainText), Body: a.Response.Body}
 	}
-	return out.normal()
-}
-
-// normal sorts the groups, and forgets a lone group's weight, which decides nothing.
-func (a action) normal() action {
-	slices.SortFunc(a.shares, func(x, y share) int { return cmp.Compare(x.group.label, y.group.label) })
-	if len(a.shares) == 1 {
-		a.shares[0].weight = min(a.shares[0].weight, 1)
-	}
-	return a
-}
-
-// forwardsOf maps the ARNs of groups to their weights. A forward to one group comes
-// back as a bare ARN, as a list, or as both.
-func forwardsOf(actions []types.Action) map[string]int {
-	weights := map[string]int{}
-	for _, a := range actions {
-		if a.TargetGroupArn != nil {
-			weights[*a.TargetGroupArn] = 1
-		}
-		for _, g := range valueOr(a.ForwardConfig, types.ForwardActionConfig{}).TargetGroups {
-			weights[aws.ToString(g.TargetGroupArn)] = int(valueOr(g.Weight, 1))
-		}
-	}
-	return weights
+	return out
 }
 
 func readAction(actions []types.Action, byARN func(string) *group) action {
 	var out action
-	weights := forwardsOf(actions)
-	for _, arn := range slices.Sorted(maps.Keys(weights)) {
-		out.shares = append(out.shares, share{byARN(arn), weights[arn]})
-	}
 	for _, a := range actions {
 		switch {
 		case a.Type == types.ActionTypeEnumForward:
-			// Stickiness that is off may still carry a duration.
-			if sticky := valueOr(a.ForwardConfig, types.ForwardActionConfig{}).TargetGroupStickinessConfig; sticky != nil && aws.ToBool(sticky.Enabled) {
-				out.stickiness = time.Duration(aws.ToInt32(sticky.DurationSeconds)) * time.Second
-			}
+			out.forward = readForward(a, byARN)
 		case a.Type == types.ActionTypeEnumRedirect && a.RedirectConfig != nil:
 			r := a.RedirectConfig
 			out.redirect = &location{valueOr(r.Protocol, sameProtocol), valueOr(r.Host, sameHost), valueOr(r.Port, samePort), valueOr(r.Path, samePath), valueOr(r.Query, sameQuery), r.StatusCode}
@@ -127,11 +87,11 @@ func readAction(actions []types.Action, byARN func(string) *group) action {
 		}
 	}
 	slices.Sort(out.others)
-	return out.normal()
+	return out
 }
 
 // wire reads the groups' ARNs, so it is for a running step.
-func (a action) wire() []types.Action {
+func (a action) wire(provider.Env) []types.Action {
 	switch {
 	case a.redirect != nil:
 		r := *a.redirect
@@ -144,28 +104,10 @@ func (a action) wire() []types.Action {
 		}
 		return []types.Action{{Type: types.ActionTypeEnumFixedResponse, FixedResponseConfig: config}}
 	}
-	config := &types.ForwardActionConfig{TargetGroupStickinessConfig: &types.TargetGroupStickinessConfig{Enabled: new(a.stickiness > 0)}}
-	if a.stickiness > 0 {
-		config.TargetGroupStickinessConfig.DurationSeconds = new(int32(a.stickiness / time.Second))
-	}
-	for _, s := range a.shares {
-		config.TargetGroups = append(config.TargetGroups, types.TargetGroupTuple{TargetGroupArn: new(s.group.arn), Weight: new(int32(s.weight))})
-	}
-	return []types.Action{{Type: types.ActionTypeEnumForward, ForwardConfig: config}}
+	return []types.Action{a.forward.wire()}
 }
 
 func (a action) equal(other action) bool { return a.String() == other.String() }
-
-// partOf is the fraction of the requests that a group gets.
-func (a action) partOf(g *group) float64 {
-	own, total := 0, 0
-	for _, s := range a.shares {
-		if total += s.weight; s.group == g {
-			own = s.weight
-		}
-	}
-	return float64(own) / float64(max(total, 1))
-}
 
 func (a action) String() string {
 	parts := slices.Clone(a.others)
@@ -175,18 +117,5 @@ func (a action) String() string {
 	if r := a.response; r != nil {
 		parts = append(parts, fmt.Sprintf("respond %d %s %q", r.Status, r.ContentType, r.Body))
 	}
-	for i, s := range a.shares {
-		text := s.group.label
-		if len(a.shares) > 1 || s.weight == 0 {
-			text += fmt.Sprintf(" (weight %d)", s.weight)
-		}
-		if i == 0 {
-			text = "forward to " + text
-		}
-		parts = append(parts, text)
-	}
-	if a.stickiness > 0 {
-		parts = append(parts, "sticky for "+a.stickiness.String())
-	}
-	return strings.Join(parts, ", ")
+	return strings.Join(append(parts, a.forward.text()...), ", ")
 }

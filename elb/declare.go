@@ -12,10 +12,14 @@ import (
 const maxPhysicalName = 32
 
 // Validate returns every problem in the Spec as [provider.Problems]. It needs no credentials.
-func (s Spec) Validate() error { return validate(&s).Err() }
+func (s Spec) Validate() error { return validate(s.withDefaults()).Err() }
 
 // Declare implements [provider.Spec].
 func (s Spec) Declare() ([]provider.Declaration, provider.Problems) {
+	return s.withDefaults().declare()
+}
+
+func (s *Spec) declare() ([]provider.Declaration, provider.Problems) {
 	owners := s.groupOwners()
 	var declarations []provider.Declaration
 	for i := range s.Certificates {
@@ -42,7 +46,7 @@ func (s Spec) Declare() ([]provider.Declaration, provider.Problems) {
 	for i := range s.LoadBalancers {
 		declarations = append(declarations, s.declareBalancer(fmt.Sprintf("LoadBalancers[%d]", i), &s.LoadBalancers[i], owners)...)
 	}
-	return declarations, validate(&s)
+	return declarations, validate(s)
 }
 
 func (s *Spec) declareBalancer(path string, b *LoadBalancer, owners map[string]*LoadBalancer) []provider.Declaration {
@@ -119,22 +123,11 @@ func (g *TargetGroup) fixed() []graph.Field {
 	return []graph.Field{
 		{Name: "VPC", Value: g.VPC},
 		{Name: "Port", Value: strconv.Itoa(g.Port)},
-		{Name: "Protocol", Value: string(g.protocol())},
+		{Name: "Protocol", Value: string(g.Protocol)},
 		{Name: "TargetType", Value: string(g.targetType())},
 		{Name: "ProtocolVersion"},
 		{Name: "IPAddressType"},
 	}
-}
-
-func (b *LoadBalancer) scheme() Scheme        { return cmp.Or(b.Scheme, Internal) }
-func (g *TargetGroup) protocol() Protocol     { return cmp.Or(g.Protocol, HTTP) }
-func (g *TargetGroup) targetType() TargetType { return cmp.Or(g.TargetType, IPTargets) }
-
-func (l *Listener) protocol() Protocol {
-	if l.Certificate.IsZero() {
-		return cmp.Or(l.Protocol, HTTP)
-	}
-	return cmp.Or(l.Protocol, HTTPS)
 }
 
 // valueOr is what an optional field means.

@@ -33,6 +33,14 @@ type group struct {
 	host      *listener // where a warm-up rule for it belongs
 }
 
+// protocol is empty for a function's group, and for one that is not the stack's.
+func (g *group) protocol() Protocol {
+	if g.spec != nil {
+		return g.spec.Protocol
+	}
+	return Protocol(valueOr(g.live, liveGroup{}).Protocol)
+}
+
 func (p *planner) findGroups() {
 	live := map[string]*liveGroup{}
 	for _, g := range p.account.groups {
@@ -204,7 +212,7 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 }
 
 func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) provider.Step {
-	c, check := p.client, g.spec.HealthCheck.withDefaults(g.spec.protocol())
+	c, check := p.client, g.spec.HealthCheck.withDefaults(g.spec.Protocol)
 	run := func(ctx context.Context, env provider.Env) error {
 		existing, err := c.groups(ctx, elbv2.DescribeTargetGroupsInput{Names: []string{g.PhysicalName}})
 		if err == nil && len(existing) > 0 {
@@ -215,7 +223,7 @@ func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) pro
 		}
 		h := check.wire()
 		out, err := call(ctx, c, c.elb.CreateTargetGroup, &elbv2.CreateTargetGroupInput{
-			Name: &g.PhysicalName, VpcId: &g.spec.VPC, Port: new(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.protocol()),
+			Name: &g.PhysicalName, VpcId: &g.spec.VPC, Port: new(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.Protocol),
 			TargetType: types.TargetTypeEnum(g.spec.targetType()), Tags: wireTags(tags),
 			HealthCheckEnabled: h.HealthCheckEnabled, HealthCheckPath: h.HealthCheckPath, HealthCheckProtocol: h.HealthCheckProtocol, HealthCheckPort: h.HealthCheckPort,
 			HealthCheckIntervalSeconds: h.HealthCheckIntervalSeconds, HealthCheckTimeoutSeconds: h.HealthCheckTimeoutSeconds,
@@ -236,7 +244,7 @@ func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) pro
 		return nil
 	}
 	// Of the health check, the plan shows only what is not usual.
-	unusual := HealthCheck{}.withDefaults(g.spec.protocol()).diffs(check)
+	unusual := HealthCheck{}.withDefaults(g.spec.Protocol).diffs(check)
 	for i := range unusual {
 		unusual[i].From = ""
 	}

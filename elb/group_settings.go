@@ -84,7 +84,7 @@ func (p *planner) setHealthCheck(g *group) (step provider.Step, needed bool) {
 	if g.live == nil {
 		return step, false
 	}
-	want := g.spec.HealthCheck.withDefaults(g.spec.protocol())
+	want := g.spec.HealthCheck.withDefaults(g.spec.Protocol)
 	step = provider.Step{
 		State: graph.State{Name: "set-health-check"},
 		Diffs: readHealthCheck(g.live.TargetGroup).diffs(want),

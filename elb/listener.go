@@ -147,7 +147,7 @@ func (p *planner) describeListener(l *listener) []provider.Object {
 // describeWantedListener changes nothing for the hosts that leave its balancer until they have left.
 func (p *planner) describeWantedListener(l *listener, o provider.Object, standing graph.Facts) provider.Object {
 	b, certificate := l.balancer, p.Resolve(l.tls.certificate)
-	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.protocol()), graph.Facts{Needs: certificate.Needs})
+	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.Protocol), graph.Facts{Needs: certificate.Needs})
 	if l.tls.swaps {
 		o.Paths = p.listenerPaths(l, provider.Resolved{Text: l.live.certificate(), Known: true}, standing, o.Live, standing)
 	} else {
@@ -175,7 +175,7 @@ func (p *planner) deleteListener(l *listener, batch string) provider.Step {
 }
 
 func (l *Listener) tlsPolicy() string {
-	if l.protocol() == HTTP {
+	if l.Protocol == HTTP {
 		return ""
 	}
 	return cmp.Or(l.TLSPolicy, defaultTLSPolicy)
@@ -188,7 +188,7 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 	if l.live != nil {
 		have = *l.live
 	}
-	settings := slices.Concat(textDiff("Protocol", string(have.Protocol), string(l.spec.protocol())),
+	settings := slices.Concat(textDiff("Protocol", string(have.Protocol), string(l.spec.Protocol)),
 		certificate.Diff("Certificate", have.certificate()), textDiff("TLSPolicy", aws.ToString(have.SslPolicy), l.spec.tlsPolicy()))
 
 	update := provider.Step{
@@ -212,7 +212,7 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 	if update.Diffs = append(settings, textDiff("Default", l.was.String(), l.now.String())...); len(update.Diffs) == 0 {
 		return [][]provider.Step{path}
 	}
-	if Protocol(have.Protocol) != l.spec.protocol() && slices.ContainsFunc(l.rules, (*rule).changes) {
+	if Protocol(have.Protocol) != l.spec.Protocol && slices.ContainsFunc(l.rules, (*rule).changes) {
 		update.Hazards = append(update.Hazards, graph.Hazard{
 			Kind: graph.TrafficGap, Objects: []graph.ID{l.ID},
 			Reason: "its protocol and its rules cannot change in one write, so for a moment one protocol meets the other's rules; apply them apart to avoid that",
@@ -221,7 +221,7 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 	paths := [][]provider.Step{append(path, update)}
 	if blocksReplacement(l.was) {
 		pause := pauseStep(l.ID, match{}, standing, func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: outOfService.wire()})
+			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: outOfService.wire(nil)})
 		})
 		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}))
 	}
@@ -231,8 +231,8 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 // wire has every field, since one that a modify leaves out keeps its value. The exception is a
 // certificate that a later step swaps.
 func (l *listener) wire(env provider.Env, a action) (*elbv2.ModifyListenerInput, error) {
-	in := &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Protocol: types.ProtocolEnum(l.spec.protocol()), DefaultActions: a.wire()}
-	if l.spec.protocol() == HTTP {
+	in := &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Protocol: types.ProtocolEnum(l.spec.Protocol), DefaultActions: a.wire(env)}
+	if l.spec.Protocol == HTTP {
 		return in, nil
 	}
 	if in.SslPolicy = new(l.spec.tlsPolicy()); l.tls.swaps {

@@ -25,6 +25,19 @@ type Options struct {
 	// interlock.ErrPending for "not yet". Without it, a replacement is an AddressLoss,
 	// unless the stack itself moves the balancer's Hosts and the references to it.
 	Cutover func(context.Context, Move) error
+	// Handover gives a new group with external targets to whatever registers them. It is called
+	// once the group is attached, and before it gets requests from another.
+	Handover func(context.Context, GroupChange) error
+	// Detach takes an old such group from its registrar. Returning nil is the caller's word
+	// that it may be deleted. Both are called as Cutover is.
+	Detach func(context.Context, GroupChange) error
+	// CheckShift judges each step of a [Shift] after its pause. An error sends the requests
+	// back, unless it wraps interlock.ErrPending.
+	CheckShift func(context.Context, ShiftStep) error
+	// SharedListeners lists the ARNs of other owners' listeners on which the stack has rules or
+	// certificates. It is how the provider finds what has left the Spec, so take an entry out
+	// only once the stack has nothing there.
+	SharedListeners []string
 	// Settle is how long a change takes to reach a balancer's traffic after AWS has
 	// accepted it. The default is 15 seconds.
 	Settle time.Duration
@@ -41,6 +54,22 @@ type Move struct {
 	// Name is the declared name of the balancer that takes the clients.
 	Name     string
 	From, To Address
+}
+
+// GroupChange has the ARNs of a group's generations. From is empty for its first, and To
+// when it has left the Spec.
+type GroupChange struct {
+	Name     string
+	From, To string
+}
+
+// ShiftStep is how far a [Shift] has come.
+type ShiftStep struct {
+	// Object is the ID of the rule or listener.
+	Object  string
+	Percent int
+	// From and To list the ARNs of the groups that lose and gain requests.
+	From, To []string
 }
 
 // Address is how clients and other services find a balancer.
@@ -83,6 +112,7 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 	if !ok {
 		return nil, fmt.Errorf("the Spec is a %T, not one from NewSpec", spec)
 	}
+	s = s.withDefaults()
 	if err := p.check(s).Err(); err != nil {
 		return nil, err
 	}

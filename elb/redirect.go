@@ -82,7 +82,7 @@ func (b *balancer) gateRedirects() {
 func (e *gate) awaitLanding(l *listener, d detour) {
 	to := d.to
 	await := func(id graph.ID) { e.facts = merge(e.facts, needs(finished(id))) }
-	admit := func(a action) { e.admit(l, d.source, d.requests, action{shares: a.shares}, d.was) }
+	admit := func(a action) { e.admit(l, d.source, d.requests, action{forward: a.forward}, d.was) }
 	for _, extra := range to.tls.entries {
 		if extra.fresh() && (extra.partial || d.concerns(extra.beyond(to.tls.before))) {
 			await(extra.ID)
@@ -107,7 +107,7 @@ func (e *gate) awaitLanding(l *listener, d detour) {
 }
 
 func (l *listener) changesProtocol() bool {
-	return l.live != nil && l.spec != nil && Protocol(l.live.Protocol) != l.spec.protocol()
+	return l.live != nil && l.spec != nil && Protocol(l.live.Protocol) != l.spec.Protocol
 }
 
 // outlastRedirects is the reverse: what serves a redirect's requests stays until the redirect has gone.

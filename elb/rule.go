@@ -82,7 +82,7 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	paths := [][]provider.Step{slices.Concat(first, p.renumber(r, doing), last)}
 	if blocksReplacement(r.was.action) {
 		pause := pauseStep(r.ID, r.was.match, p.place(r, r.from), func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, p.client, p.client.elb.ModifyRule, &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: outOfService.wire()})
+			return send(ctx, p.client, p.client.elb.ModifyRule, &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: outOfService.wire(nil)})
 		})
 		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), last))
 	}
@@ -91,7 +91,7 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 
 func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tagging.Set) provider.Step {
 	c := p.client
-	run := func(ctx context.Context, _ provider.Env) error {
+	run := func(ctx context.Context, env provider.Env) error {
 		// CreateRule is not idempotent, so after an attempt whose fate is unknown, look before sending again.
 		sent := false
 		create := func(ctx context.Context, in *elbv2.CreateRuleInput, _ ...func(*elbv2.Options)) (*elbv2.CreateRuleOutput, error) {
@@ -104,7 +104,7 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 			return c.elb.CreateRule(ctx, in)
 		}
 		out, err := call(ctx, c, create, &elbv2.CreateRuleInput{
-			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(), Tags: wireTags(tags),
+			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(env), Tags: wireTags(tags),
 		}, append(slices.Clone(attachLag), priorityInUse)...)
 		if err != nil {
 			return err
@@ -152,8 +152,8 @@ func (p *planner) updateRule(r *rule) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(r.now.action, r.listener))},
 		Diffs: r.was.edits(r.now),
-		Run: func(ctx context.Context, _ provider.Env) error {
-			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Actions: r.now.action.wire()}
+		Run: func(ctx context.Context, env provider.Env) error {
+			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Actions: r.now.action.wire(env)}
 			if r.live.rewrites {
 				in.ResetTransforms = new(true)
 			}

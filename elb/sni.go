@@ -59,7 +59,7 @@ func (p *planner) planCertificates(l *listener) {
 		}
 	}
 	kept := ""
-	if l.spec != nil && l.spec.protocol() == HTTPS {
+	if l.spec != nil && l.spec.Protocol == HTTPS {
 		tls.certificate = p.spec.local(l.spec.Certificate)
 		tls.after, kept = p.coverageOf(tls.certificate), p.Resolve(tls.certificate).Text
 		if tls.swaps = l.live != nil && l.live.certificate() != "" && l.live.certificate() != kept; tls.swaps {
@@ -135,7 +135,7 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 
 // outlastsHTTPS is true of the default certificate's entry, which can go only once the listener is HTTP.
 func (l *listener) outlastsHTTPS(e *entry) bool {
-	return l.spec != nil && l.spec.protocol() == HTTP && e.arn == l.live.certificate()
+	return l.spec != nil && l.spec.Protocol == HTTP && e.arn == l.live.certificate()
 }
 
 // takeover is the hazard of changing the list of a listener that is not the stack's yet.

@@ -14,6 +14,11 @@ type Spec struct {
 	Certificates  []Certificate  `json:"certificates,omitempty"`
 	TargetGroups  []TargetGroup  `json:"targetGroups,omitempty"`
 	LoadBalancers []LoadBalancer `json:"loadBalancers,omitempty"`
+	// SharedListeners puts rules and certificates on listeners that the stack does not own.
+	SharedListeners []SharedListener `json:"sharedListeners,omitempty"`
+	// Detached lists the ARNs of old groups with external targets that nothing registers with
+	// any more. It is the caller's word that they may be deleted.
+	Detached []string `json:"detached,omitempty"`
 }
 
 // ProviderName implements [provider.Spec].
@@ -49,25 +54,87 @@ const (
 // Protocol is what a listener accepts, or what a group speaks to its targets.
 type Protocol string
 
-// The protocols of an Application Load Balancer.
+// An Application Load Balancer has the first two protocols, a gateway the last, and a
+// Network Load Balancer the others.
 const (
-	HTTP  Protocol = "HTTP"
-	HTTPS Protocol = "HTTPS"
+	HTTP    Protocol = "HTTP"
+	HTTPS   Protocol = "HTTPS"
+	TCP     Protocol = "TCP"
+	TLS     Protocol = "TLS"
+	UDP     Protocol = "UDP"
+	TCPUDP  Protocol = "TCP_UDP"
+	QUIC    Protocol = "QUIC"
+	TCPQUIC Protocol = "TCP_QUIC"
+	GENEVE  Protocol = "GENEVE"
 )
 
-// LoadBalancer is an Application Load Balancer.
+// BalancerType is a kind of load balancer.
+type BalancerType string
+
+// The kinds of load balancer.
+const (
+	Application BalancerType = "application"
+	Network     BalancerType = "network"
+	Gateway     BalancerType = "gateway"
+)
+
+// Addressing says which versions of IP a balancer takes.
+type Addressing string
+
+// The choices of [Addressing]. The last is for an internet-facing Application Load Balancer.
+const (
+	IPv4Only       Addressing = "ipv4"
+	DualStack      Addressing = "dualstack"
+	PublicIPv6Only Addressing = "dualstack-without-public-ipv4"
+)
+
+// SubnetMapping is a subnet with a Network Load Balancer's addresses in it. Changing the
+// address of a subnet that stays replaces the balancer.
+type SubnetMapping struct {
+	Subnet string `json:"subnet"`
+	// ElasticIP is an allocation ID, for an internet-facing balancer.
+	ElasticIP string `json:"elasticIp,omitempty"`
+	// PrivateIPv4 is for an internal balancer, and IPv6 for one with DualStack. AWS picks those that are unset.
+	PrivateIPv4 string `json:"privateIpv4,omitempty"`
+	IPv6        string `json:"ipv6,omitempty"`
+}
+
+// Logs is where in S3 a balancer writes a log.
+type Logs struct {
+	Bucket string `json:"bucket"`
+	Prefix string `json:"prefix,omitempty"`
+}
+
+// LoadBalancer is an Application, Network or Gateway Load Balancer.
 type LoadBalancer struct {
 	// Name identifies it within the stack. Its name in AWS is made from this.
 	Name string `json:"name"`
-	// Scheme is Internal by default. Changing it replaces the balancer.
+	// Type is Application by default. Changing it replaces the balancer.
+	Type BalancerType `json:"type,omitempty"`
+	// Scheme is Internal by default, and unset on a gateway. Changing it replaces the balancer.
 	Scheme Scheme `json:"scheme,omitempty"`
-	// Subnets lists two or more, each in its own zone.
-	Subnets []string `json:"subnets"`
+	// Subnets has one for each zone, and an Application Load Balancer needs two. Mappings
+	// takes its place where addresses are chosen.
+	Subnets  []string        `json:"subnets,omitempty"`
+	Mappings []SubnetMapping `json:"mappings,omitempty"`
+	// Addressing is IPv4Only by default.
+	Addressing Addressing `json:"addressing,omitempty"`
 	// VPC is that of the balancer's groups by default. Changing it replaces the balancer.
 	VPC string `json:"vpc,omitempty"`
-	// SecurityGroups, if empty, is left to AWS, which starts with the VPC's default group.
+	// SecurityGroups, if empty, is left to AWS, which gives an Application Load Balancer the VPC's
+	// default group. A Network Load Balancer that was made with none is replaced to get any.
 	SecurityGroups []string   `json:"securityGroups,omitempty"`
 	Listeners      []Listener `json:"listeners,omitempty"`
+
+	// IdleTimeout (a minute by default) and DropInvalidHeaders are for an Application Load Balancer.
+	IdleTimeout        Duration `json:"idleTimeout,omitempty"`
+	DropInvalidHeaders bool     `json:"dropInvalidHeaders,omitempty"`
+	// CrossZone lets the other two types send requests to targets in any zone.
+	CrossZone  bool  `json:"crossZone,omitempty"`
+	AccessLogs *Logs `json:"accessLogs,omitempty"`
+	// Attributes sets any other of AWS's attributes by its key. One that is taken out gets
+	// its default back, and one that was never here is left alone.
+	Attributes map[string]string `json:"attributes,omitempty"`
 	// DeletionProtection is left as it is when nil. It goes off only for new(false).
 	DeletionProtection *bool             `json:"deletionProtection,omitempty"`
 	Tags               map[string]string `json:"tags,omitempty"`
@@ -90,51 +157,5 @@ type LoadBalancer struct {
 	// RenamedFrom is an earlier Name. The balancer is kept.
 	RenamedFrom string `json:"renamedFrom,omitempty"`
 	// Protect refuses any plan that would delete or replace it.
-	Protect bool `json:"protect,omitempty"`
-}
-
-// Listener accepts requests on one port, which is also what identifies it.
-type Listener struct {
-	Port int `json:"port"`
-	// Protocol is HTTPS by default if there is a certificate, and else HTTP.
-	Protocol Protocol `json:"protocol,omitempty"`
-	// Certificate is the default certificate: see [ManagedCertificate] and [CertificateARN].
-	Certificate provider.Value `json:"certificate,omitzero"`
-	// ExtraCertificates is the whole set of others, among which a client's host name (SNI) chooses.
-	ExtraCertificates []provider.Value `json:"extraCertificates,omitempty"`
-	// TLSPolicy is ELBSecurityPolicy-TLS13-1-2-2021-06 by default.
-	TLSPolicy string `json:"tlsPolicy,omitempty"`
-	// Default answers the requests that no rule matches.
-	Default Action `json:"default"`
-	// Rules are tried in order, and the first that matches wins.
-	Rules []Rule            `json:"rules,omitempty"`
-	Tags  map[string]string `json:"tags,omitempty"`
-
-	// Adopt takes over the listener on this port, if there is one that no stack owns.
-	Adopt bool `json:"adopt,omitempty"`
-	// Protect refuses any plan that would delete or replace it.
-	Protect bool `json:"protect,omitempty"`
-}
-
-// Rule acts on the requests that match one of its hosts and one of its paths. It
-// needs at least one of the two lists. In both, "*" stands for any text and "?"
-// for one character. Hosts ignore case.
-type Rule struct {
-	// Name identifies it within its listener.
-	Name   string   `json:"name"`
-	Hosts  []string `json:"hosts,omitempty"`
-	Paths  []string `json:"paths,omitempty"`
-	Action Action   `json:"action"`
-	// Priority, from 1 to 50000, overrides the order of the slice. Set it on all of a
-	// listener's rules or on none.
-	Priority int               `json:"priority,omitempty"`
-	Tags     map[string]string `json:"tags,omitempty"`
-
-	// Adopt takes over a rule that no stack owns, if there is one: the one at Priority,
-	// or else one with these hosts and paths.
-	Adopt bool `json:"adopt,omitempty"`
-	// RenamedFrom is an earlier Name. The rule is kept.
-	RenamedFrom string `json:"renamedFrom,omitempty"`
-	// Protect refuses any plan that would delete it, or replace its balancer.
 	Protect bool `json:"protect,omitempty"`
 }

@@ -14,7 +14,21 @@ type Forwarding struct {
 	Groups []Share `json:"groups"`
 	// Stickiness keeps a client on one group for this long. Zero is off. With several
 	// groups, it is required if any of them is sticky itself.
+	// A Network Load Balancer decides the length itself, so there any length only turns it on.
 	Stickiness Duration `json:"stickiness,omitempty"`
+	// ExternalWeights leaves the shares of these groups to a blue/green deployer. The declared
+	// weights are only those that a new rule starts with.
+	ExternalWeights bool `json:"externalWeights,omitempty"`
+	// Shift makes a change of groups or weights in steps.
+	Shift *Shift `json:"shift,omitempty"`
+}
+
+// Shift moves requests a part at a time. After each part's pause, the groups that gain must still
+// be healthy and Options.CheckShift must pass, or all requests go back and the run fails.
+type Shift struct {
+	// Percents rise from 1 to 100. The shift ends at 100 whether or not that is listed.
+	Percents []int    `json:"percents"`
+	Pause    Duration `json:"pause,omitempty"`
 }
 
 // Share is a group's part of a forward.
@@ -75,12 +89,15 @@ func Weight(group string, weight int) Share { return Share{Group: group, Weight:
 
 // Sticky returns the forward with clients kept on one group for d.
 func (a Action) Sticky(d time.Duration) Action {
-	var forward Forwarding
-	if a.Forward != nil {
-		forward = *a.Forward
-	}
-	forward.Stickiness = Duration(d)
-	a.Forward = &forward
+	a.Forward = new(valueOr(a.Forward, Forwarding{}))
+	a.Forward.Stickiness = Duration(d)
+	return a
+}
+
+// InSteps returns the forward with a [Shift]: Forward("app").InSteps(time.Minute, 10, 50, 100).
+func (a Action) InSteps(pause time.Duration, percents ...int) Action {
+	a.Forward = new(valueOr(a.Forward, Forwarding{}))
+	a.Forward.Shift = &Shift{Percents: percents, Pause: Duration(pause)}
 	return a
 }
 

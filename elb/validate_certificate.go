@@ -62,7 +62,7 @@ func (v *validator) certificateValue(path string, value provider.Value) {
 }
 
 func (v *validator) extraCertificates(path string, l *Listener) {
-	if l.protocol() == HTTP && len(l.ExtraCertificates) > 0 {
+	if l.Protocol == HTTP && len(l.ExtraCertificates) > 0 {
 		v.problems.Add(path+".ExtraCertificates", "an HTTP listener takes no certificates", "set Certificate too, or take these out")
 	}
 	for i, value := range l.ExtraCertificates {

@@ -28,11 +28,11 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 	switch {
 	case l.Port == 443 && l.Protocol == "" && l.Certificate.IsZero():
 		v.problems.Add(path+".Certificate", "without one, port 443 would serve plain HTTP", "set it with elb.ManagedCertificate or elb.CertificateARN, or set Protocol to HTTP if you mean that")
-	case l.protocol() == HTTPS && l.Certificate.IsZero():
+	case l.Protocol == HTTPS && l.Certificate.IsZero():
 		v.problems.Add(path+".Certificate", "an HTTPS listener needs a certificate", "set it with elb.ManagedCertificate or elb.CertificateARN")
-	case l.protocol() == HTTP && !l.Certificate.IsZero():
+	case l.Protocol == HTTP && !l.Certificate.IsZero():
 		v.problems.Add(path+".Certificate", "an HTTP listener takes no certificate", "set Protocol to HTTPS, or take the certificate out")
-	case l.protocol() == HTTP && l.TLSPolicy != "":
+	case l.Protocol == HTTP && l.TLSPolicy != "":
 		v.problems.Add(path+".TLSPolicy", "an HTTP listener takes no TLS policy", "add a certificate, or take the policy out")
 	case !l.Certificate.IsZero():
 		v.certificateValue(path+".Certificate", l.Certificate)
@@ -141,7 +141,7 @@ func (v *validator) knownGroups() string {
 
 func (v *validator) redirect(path string, l *Listener, r *Redirect) {
 	oneOf(v, path+".Protocol", r.Protocol, HTTP, HTTPS)
-	if r.Protocol == HTTP && l.protocol() == HTTPS {
+	if r.Protocol == HTTP && l.Protocol == HTTPS {
 		v.problems.Add(path+".Protocol", "AWS does not redirect from HTTPS to HTTP", "use HTTPS")
 	}
 	if r.Port != 0 {
@@ -156,7 +156,7 @@ func (v *validator) redirect(path string, l *Listener, r *Redirect) {
 		v.problems.Add(path+".Path", fmt.Sprintf("%q is not an absolute path", r.Path), `start it with "/"`)
 	}
 	to := r.withDefaults()
-	samePlace := (r.Protocol == "" || r.Protocol == l.protocol()) && (r.Port == 0 || r.Port == l.Port)
+	samePlace := (r.Protocol == "" || r.Protocol == l.Protocol) && (r.Port == 0 || r.Port == l.Port)
 	if samePlace && to.host == sameHost && to.path == samePath {
 		v.problems.Add(path, "the redirect leads back to itself", "change its protocol, host, port or path")
 	}

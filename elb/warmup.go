@@ -68,7 +68,7 @@ func (p *planner) placeWarmUps() {
 		if g.spec == nil {
 			suffix = g.PhysicalName
 		}
-		b := behaviour{action: action{shares: []share{{g, 1}}}}
+		b := behaviour{action: action{forward: forward{shares: []share{{g, 1}}}}}
 		l.rules = append(l.rules, &rule{Object: p.warmUpObject(g, suffix), listener: l, warms: g, was: b, now: b, from: priority, to: priority})
 	}
 }
