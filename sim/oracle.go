@@ -61,9 +61,9 @@ func (v Violation) String() string {
 // declaration alone. Watch first lets want settle.
 //
 // An outcome is allowed if it matches an old or a new one. Served outcomes
-// match if they have the same path and either the same backend or the same
-// group. Any drop matches any other, and so does any denial. Where an old
-// outcome is a drop, a denial or a fixed 5xx response is allowed too: the
+// match if they have the same path, host and guard, and either the same backend
+// or the same group. Any drop matches any other, and so does any denial. Where
+// an old outcome is a drop, a denial or a fixed 5xx response is allowed too: the
 // request failed before and fails still.
 func (w *World) Watch(want *World, probes []Request) *Oracle {
 	want.Settle()
@@ -122,7 +122,7 @@ func (p *probe) allows(got Outcome) bool {
 
 // Compare lets both worlds settle, then returns each outcome that a probe has
 // in only one of them. Outcomes must be equal in all but Group and Reason, so
-// served ones must have the same backend and path.
+// served ones must have the same backend, path, host and guard.
 func (w *World) Compare(want *World, probes []Request) []Violation {
 	w.Settle()
 	want.Settle()

@@ -24,6 +24,8 @@ func TestOracleAllowsOnlyOldAndNew(t *testing.T) {
 	old, next := served("old", "1"), served("new", "2")
 	answer := func(status int) sim.Outcome { return sim.Outcome{Kind: sim.Answered, Status: status} }
 	redirect := func(to string) sim.Outcome { return sim.Outcome{Kind: sim.Redirected, Status: 301, Location: to} }
+	behind := func(guard string, o sim.Outcome) sim.Outcome { o.Guard = guard; return o }
+	as := func(host string, o sim.Outcome) sim.Outcome { o.Host = host; return o }
 	for name, tc := range map[string]struct {
 		old, new, got      sim.Outcome
 		dropped, misrouted int
@@ -35,6 +37,12 @@ func TestOracleAllowsOnlyOldAndNew(t *testing.T) {
 		"unlabelled groups":          {served("", "1"), next, served("", "3"), 0, 1},
 		"other path":                 {old, next, sim.Outcome{Kind: sim.Served, Group: "old", Backend: "1", Path: "/x"}, 0, 1},
 		"other redirect":             {redirect("a"), redirect("b"), redirect("c"), 0, 1},
+		"same guard, other backend":  {behind("a", old), next, behind("a", served("old", "9")), 0, 0},
+		"past the guard":             {behind("a", old), behind("a", next), old, 0, 1},
+		"old guard, new group":       {behind("a", old), behind("b", next), behind("a", next), 0, 1},
+		"answered past the guard":    {behind("a", answer(200)), next, answer(200), 0, 1},
+		"drop past the guard":        {behind("a", dropped), next, dropped, 0, 0},
+		"third host":                 {as("a", old), as("b", old), as("c", old), 0, 1},
 		"drop":                       {old, next, dropped, 1, 0},
 		"drop after another drop":    {dropped, next, sim.Outcome{Kind: sim.Dropped, Status: 503}, 0, 0},
 		"drop before a wanted drop":  {old, dropped, sim.Outcome{Kind: sim.Dropped, Status: 503}, 0, 0},
@@ -106,6 +114,11 @@ func TestCompare(t *testing.T) {
 	w := worldWith(served("a", "1"), served("a", "2"), dropped)
 	if v := w.Compare(worldWith(served("x", "2"), served("y", "1"), sim.Outcome{Kind: sim.Dropped}), probes); v != nil {
 		t.Errorf("labels and reasons made a difference: %v", v)
+	}
+	guarded, renamed := served("a", "1"), served("a", "2")
+	guarded.Guard, renamed.Host = "sign-in", "inner"
+	if v := w.Compare(worldWith(guarded, renamed, dropped), probes); len(v) != 4 {
+		t.Errorf("got %v, want the guard and the host to make a difference each way", v)
 	}
 	v := w.Compare(worldWith(served("a", "1"), served("a", "3"), dropped), probes)
 	if len(v) != 2 || v[0].Got.Backend != "2" || v[0].Missing || v[1].Got.Backend != "3" || !v[1].Missing {
