@@ -2,30 +2,39 @@ package awssim
 
 import (
 	"cmp"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"time"
 	"unicode/utf8"
+
+	"github.com/interlock/interlock/sim"
 )
 
 // ActionType is the type of an action, as the API names it.
 type ActionType string
 
-// The actions that are simulated.
+// The actions that route a request.
 const (
 	ActionForward       ActionType = "forward"
 	ActionRedirect      ActionType = "redirect"
 	ActionFixedResponse ActionType = "fixed-response"
 )
 
-// An Action is what a rule does. Fields for other types are zero.
+// Untimed is the [Action.Stickiness] of a Network Load Balancer's forward that
+// is sticky and names no duration.
+const Untimed time.Duration = math.MaxInt64
+
+// An Action is all that a rule does. Fields for other types are zero.
 type Action struct {
-	Type       ActionType
+	Type       ActionType      // of the action that routes
 	Groups     []WeightedGroup // by name
 	Stickiness time.Duration   // of the choice of group; zero if disabled
 	Redirect   Redirect
 	Response   FixedResponse
+	Auth       Auth       // zero if the rule has none
+	Transforms Transforms // likewise
 }
 
 // A WeightedGroup is one destination of a forward.
@@ -42,7 +51,8 @@ type FixedResponse struct {
 
 func (a Action) equal(b Action) bool {
 	return a.Type == b.Type && slices.Equal(a.Groups, b.Groups) &&
-		a.Stickiness == b.Stickiness && a.Redirect == b.Redirect && a.Response == b.Response
+		a.Stickiness == b.Stickiness && a.Redirect == b.Redirect && a.Response == b.Response &&
+		a.Auth == b.Auth && a.Transforms == b.Transforms
 }
 
 // An action never changes once it is parsed.
@@ -50,7 +60,9 @@ type action struct {
 	Action
 	groups        []*group // in the order of Groups
 	order         *int
-	staleDuration *int // sent although stickiness is disabled
+	staleDuration *int   // sent although stickiness is disabled
+	guard         *guard // nil without Auth
+	rewriters     rewriters
 }
 
 func (a *action) names(g *group) bool { return slices.Contains(a.groups, g) }
@@ -66,11 +78,15 @@ type wireAction struct {
 	ForwardConfig       *wireForward
 	RedirectConfig      *wireRedirect
 	FixedResponseConfig *wireFixedResponse
+
+	AuthenticateOidcConfig    *wireOIDC
+	AuthenticateCognitoConfig *wireCognito
+	JwtValidationConfig       *wireJWT
 }
 
 type wireForward struct {
 	TargetGroups                []wireWeightedGroup
-	TargetGroupStickinessConfig wireStickiness
+	TargetGroupStickinessConfig *wireStickiness
 }
 
 type wireWeightedGroup struct {
@@ -85,30 +101,70 @@ type wireStickiness struct {
 
 type wireFixedResponse struct{ StatusCode, ContentType, MessageBody string }
 
-// parseActions checks all that does not depend on where the action is put.
-func (c *Cloud) parseActions(list []wireAction) (*action, *failure) {
-	for _, in := range list {
-		if slices.Contains([]ActionType{"authenticate-oidc", "authenticate-cognito", "jwt-validation"}, in.Type) {
-			return nil, notSimulated("actions of type '%s'", in.Type)
-		}
+// check refuses what is wrong with an action of any type.
+func (in wireAction) check() *failure {
+	if in.Type == ActionOIDC && in.AuthenticateOidcConfig == nil {
+		return notSimulated("an action of type '%s' without its configuration", in.Type)
 	}
-	if len(list) != 1 {
-		return nil, invalid("Exactly one forward, redirect or fixed-response action must be specified")
-	}
-	in := list[0]
-	f := cmp.Or(
-		checkOneOf("Action type", in.Type, ActionForward, ActionRedirect, ActionFixedResponse),
+	if f := cmp.Or(
+		checkOneOf("Action type", in.Type, ActionForward, ActionRedirect, ActionFixedResponse, ActionOIDC, ActionCognito, ActionJWT),
 		checkRange("Action order", valueOr(in.Order, 1), 1, 50000),
-	)
-	if f != nil {
-		return nil, f
+	); f != nil {
+		return f
 	}
 	if (in.Type == ActionForward) != (in.TargetGroupArn != "" || in.ForwardConfig != nil) ||
 		(in.Type == ActionRedirect) != (in.RedirectConfig != nil) ||
-		(in.Type == ActionFixedResponse) != (in.FixedResponseConfig != nil) {
-		return nil, invalid("An action of type '%s' must have the configuration of that type and no other", in.Type)
+		(in.Type == ActionFixedResponse) != (in.FixedResponseConfig != nil) ||
+		(in.Type == ActionOIDC) != (in.AuthenticateOidcConfig != nil) ||
+		(in.Type == ActionCognito) != (in.AuthenticateCognitoConfig != nil) ||
+		(in.Type == ActionJWT) != (in.JwtValidationConfig != nil) {
+		return invalid("An action of type '%s' must have the configuration of that type and no other", in.Type)
 	}
-	a := &action{Action: Action{Type: in.Type}, order: in.Order}
+	return nil
+}
+
+// parseActions checks all that does not depend on where the actions are put.
+// Order decides which comes first, and their place in the list does not.
+func (c *Cloud) parseActions(list []wireAction) (*action, *failure) {
+	if f := cmp.Or(mapped(list, wireAction.check)...); f != nil {
+		return nil, f
+	}
+	routing := slices.DeleteFunc(slices.Clone(list), wireAction.authenticates)
+	switch {
+	case len(routing) != 1:
+		return nil, invalid("Exactly one forward, redirect or fixed-response action must be specified")
+	case len(list) == 1:
+		return c.parseRouting(routing[0])
+	case len(list) > 2:
+		return nil, invalid("At most one authentication action can be specified")
+	}
+	first, last := list[slices.IndexFunc(list, wireAction.authenticates)], routing[0]
+	switch {
+	case first.Order == nil || last.Order == nil:
+		return nil, invalid("Each action must have an order when there are several")
+	case *first.Order >= *last.Order:
+		return nil, invalid("The '%s' action must have a higher order than the '%s' action", last.Type, first.Type)
+	}
+	g, badAuth := parseGuard(first)
+	a, badRouting := c.parseRouting(last)
+	if f := gravest(badAuth, badRouting); f != nil {
+		return nil, f
+	}
+	for _, to := range a.groups {
+		if to.ProtocolVersion == "HTTP2" || to.ProtocolVersion == "GRPC" {
+			return nil, unfitAction("Target group '%s' has the protocol version '%s', which supports only forward actions", to.arn, to.ProtocolVersion)
+		}
+	}
+	a.Auth, a.guard = g.Auth, g
+	return a, nil
+}
+
+func unfitAction(format string, args ...any) *failure {
+	return refuse("InvalidLoadBalancerAction", format, args...)
+}
+
+func (c *Cloud) parseRouting(in wireAction) (a *action, f *failure) {
+	a = &action{Action: Action{Type: in.Type}, order: in.Order}
 	switch in.Type {
 	case ActionForward:
 		f = c.parseForward(in, a)
@@ -133,16 +189,9 @@ func (c *Cloud) parseForward(in wireAction, a *action) *failure {
 		return f
 	}
 
-	if s := config.TargetGroupStickinessConfig; s.Enabled || s.DurationSeconds != nil {
-		duration := valueOr(s.DurationSeconds, 0)
-		if duration < 1 || duration > 604800 {
-			return invalid("Target group stickiness duration must be between 1 and 604800 seconds") // reported
-		}
-		if s.Enabled {
-			a.Stickiness = time.Duration(duration) * time.Second
-		} else {
-			a.staleDuration = &duration
-		}
+	stickiness := valueOr(config.TargetGroupStickinessConfig, wireStickiness{})
+	if d := valueOr(stickiness.DurationSeconds, 1); d < 1 || d > 604800 {
+		return badStickiness()
 	}
 
 	weights := map[string]int{}
@@ -167,7 +216,27 @@ func (c *Cloud) parseForward(in wireAction, a *action) *failure {
 	}
 	slices.SortFunc(a.groups, func(x, y *group) int { return cmp.Compare(x.Name, y.Name) })
 	a.Groups = mapped(a.groups, func(g *group) WeightedGroup { return WeightedGroup{g.Name, weights[g.arn]} })
+	switch {
+	case !stickiness.Enabled:
+		a.staleDuration = stickiness.DurationSeconds
+	case stickiness.DurationSeconds != nil:
+		a.Stickiness = time.Duration(*stickiness.DurationSeconds) * time.Second
+	case a.forwardsRequests():
+		return badStickiness()
+	default:
+		a.Stickiness = Untimed
+	}
 	return nil
+}
+
+func badStickiness() *failure {
+	return invalid("Target group stickiness duration must be between 1 and 604800 seconds") // reported
+}
+
+// forwardsRequests tells a forward of an Application Load Balancer from one
+// that passes connections or packets on. A Lambda group has no protocol.
+func (a *action) forwardsRequests() bool {
+	return slices.Contains([]sim.Protocol{sim.HTTP, sim.HTTPS, ""}, a.groups[0].Protocol)
 }
 
 var fixedStatus = regexp.MustCompile(`^[245]\d\d$`)
@@ -189,24 +258,39 @@ func (c *Cloud) wireActions(a *action) []wireAction {
 	w := wireAction{Type: a.Type, Order: a.order}
 	switch a.Type {
 	case ActionForward:
-		groups := make([]wireWeightedGroup, len(a.groups))
-		for i, g := range a.groups {
-			groups[i] = wireWeightedGroup{g.arn, &a.Groups[i].Weight}
+		w.ForwardConfig = c.wireForward(a)
+		if len(a.groups) == 1 {
+			w.TargetGroupArn = a.groups[0].arn
 		}
-		if len(groups) == 1 {
-			w.TargetGroupArn = groups[0].TargetGroupArn
-		}
-		stickiness := wireStickiness{DurationSeconds: a.staleDuration}
-		if a.Stickiness > 0 {
-			stickiness = wireStickiness{true, new(seconds(a.Stickiness))}
-		} else if a.staleDuration == nil && !c.opts.NoShuffle && c.rand.IntN(2) == 0 {
-			stickiness.DurationSeconds = new(3600) // as some real replies have it
-		}
-		w.ForwardConfig = &wireForward{shuffled(c, groups), stickiness}
 	case ActionRedirect:
 		w.RedirectConfig = a.Redirect.wire()
 	case ActionFixedResponse:
 		w.FixedResponseConfig = &wireFixedResponse{strconv.Itoa(a.Response.Status), a.Response.ContentType, a.Response.Body}
 	}
+	if a.guard != nil {
+		return shuffled(c, []wireAction{c.wireGuard(a.guard), w})
+	}
 	return []wireAction{w}
+}
+
+// wireForward follows recorded replies: only an Application Load Balancer gives
+// a lone group a weight, and a Gateway Load Balancer says nothing of stickiness.
+func (c *Cloud) wireForward(a *action) *wireForward {
+	groups := make([]wireWeightedGroup, len(a.groups))
+	for i, g := range a.groups {
+		groups[i].TargetGroupArn = g.arn
+		if len(groups) > 1 || a.forwardsRequests() {
+			groups[i].Weight = &a.Groups[i].Weight
+		}
+	}
+	stickiness := &wireStickiness{a.Stickiness > 0, a.staleDuration}
+	switch {
+	case a.groups[0].Protocol == "GENEVE":
+		stickiness = nil
+	case a.Stickiness > 0 && a.Stickiness != Untimed:
+		stickiness.DurationSeconds = new(seconds(a.Stickiness))
+	case a.forwardsRequests() && a.staleDuration == nil && !c.opts.NoShuffle && c.rand.IntN(2) == 0:
+		stickiness.DurationSeconds = new(3600) // as some real replies have it
+	}
+	return &wireForward{shuffled(c, groups), stickiness}
 }

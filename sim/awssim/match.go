@@ -2,34 +2,70 @@ package awssim
 
 import (
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/sim"
 )
 
-func (cond Condition) matches(req sim.Request) bool {
-	if cond.Field == FieldQuery {
-		return slices.ContainsFunc(cond.Query, func(q QueryValue) bool { return q.matches(req.Query) })
+// A planeCondition is a condition that is ready for requests.
+type planeCondition struct {
+	Condition
+	expressions []*regexp.Regexp // if Regex
+}
+
+// compile makes expressions ignore case where wildcard patterns do. Unlike
+// those, they match anywhere in a text unless they are anchored.
+func (cond Condition) compile() planeCondition {
+	m := planeCondition{Condition: cond}
+	if cond.Regex {
+		flags := "(?i)"
+		if cond.Field == FieldPath {
+			flags = ""
+		}
+		// They were checked when the rule was written.
+		m.expressions = mapped(cond.Values, func(s string) *regexp.Regexp { return regexp.MustCompile(flags + s) })
 	}
-	return slices.ContainsFunc(cond.Values, func(value string) bool {
-		switch cond.Field {
-		case FieldHost:
-			return glob(value, req.Host) // both are in lower case
-		case FieldPath:
-			return glob(value, req.Path)
-		case FieldMethod:
-			return value == req.Method
-		case FieldSourceIP:
-			prefix := netip.MustParsePrefix(value) // checked when the rule was written
-			return prefix.Contains(req.SourceIP) || !req.SourceIP.IsValid() && prefix.Bits() == 0
+	return m
+}
+
+func (m planeCondition) matches(req sim.Request) bool {
+	switch m.Field {
+	case FieldHost:
+		return m.matchesText(req.Host, glob) // both are in lower case
+	case FieldPath:
+		return m.matchesText(req.Path, glob)
+	case FieldMethod:
+		return slices.Contains(m.Values, req.Method)
+	case FieldSourceIP:
+		return m.matchesSource(req.SourceIP)
+	case FieldQuery:
+		return slices.ContainsFunc(m.Query, func(q QueryValue) bool { return q.matches(req.Query) })
+	}
+	for name, sent := range req.Header {
+		if strings.EqualFold(name, m.Header) && slices.ContainsFunc(sent, func(s string) bool { return m.matchesText(s, globFold) }) {
+			return true
 		}
-		for name, sent := range req.Header {
-			if strings.EqualFold(name, cond.Header) && slices.ContainsFunc(sent, func(s string) bool { return globFold(value, s) }) {
-				return true
-			}
-		}
-		return false
+	}
+	return false
+}
+
+func (m planeCondition) matchesText(text string, fits func(pattern, s string) bool) bool {
+	if m.Regex {
+		return slices.ContainsFunc(m.expressions, func(e *regexp.Regexp) bool { return e.MatchString(text) })
+	}
+	return slices.ContainsFunc(m.Values, func(pattern string) bool { return fits(pattern, text) })
+}
+
+// matchesSource takes a request that names no address to come over IPv4.
+func (m planeCondition) matchesSource(addr netip.Addr) bool {
+	if m.IPAddressType != "" {
+		return addr.Unmap().Is6() == (m.IPAddressType == "ipv6")
+	}
+	return slices.ContainsFunc(m.Values, func(value string) bool {
+		prefix := netip.MustParsePrefix(value) // checked when the rule was written
+		return prefix.Contains(addr) || !addr.IsValid() && prefix.Bits() == 0
 	})
 }
 

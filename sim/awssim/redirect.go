@@ -62,11 +62,11 @@ func parseRedirect(in wireRedirect) (Redirect, *failure) {
 
 func (r Redirect) checkFrontend(fe frontend) *failure {
 	if fe.protocol == sim.HTTPS && r.Protocol == "HTTP" {
-		return refuse("InvalidLoadBalancerAction", "You cannot redirect HTTPS to HTTP")
+		return unfitAction("You cannot redirect HTTPS to HTTP")
 	}
 	if (r.Protocol == sameProtocol || r.Protocol == string(fe.protocol)) &&
 		(r.Port == samePort || r.Port == strconv.Itoa(fe.port)) && r.Host == sameHost && r.Path == samePath {
-		return refuse("InvalidLoadBalancerAction", "A redirect must change the protocol, host, port or path, or it would loop")
+		return unfitAction("A redirect must change the protocol, host, port or path, or it would loop")
 	}
 	return nil
 }

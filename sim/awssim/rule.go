@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 type rule struct {
@@ -47,6 +48,22 @@ func (c *Cloud) findEditableRule(arn string) (*rule, *failure) {
 	return r, f
 }
 
+// hasARNType takes the type as an ARN spells it: "app", "net" or "gwy".
+func (b *balancer) hasARNType(name string) bool { return strings.HasPrefix(b.path(), name+"/") }
+
+func (b *balancer) checkTakesRules() *failure {
+	if b.hasARNType("gwy") || b.hasARNType("net") && b.addressType == "ipv4" {
+		return misconfigured("Rules need an Application Load Balancer or a dualstack Network Load Balancer")
+	}
+	return nil
+}
+
+// admitRule reports whether a listener can take an action in a new rule, or in
+// place of an old rule's.
+func (c *Cloud) admitRule(l *listener, a *action, replacing *rule) *failure {
+	return cmp.Or(a.Auth.Type.checkProtocol(l.protocol), a.checkTransforms(l.balancer), c.admit(l.balancer, l.frontend, a, replacing))
+}
+
 func checkPriority(priority int) *failure { return checkRange("Priority", priority, 1, 50000) }
 
 func priorityInUse(priority int) *failure {
@@ -56,7 +73,7 @@ func priorityInUse(priority int) *failure {
 type wireRuleSettings struct {
 	Conditions []wireCondition
 	Actions    []wireAction
-	Transforms []none
+	Transforms []wireTransform
 }
 
 type createRuleInput struct {
@@ -71,12 +88,14 @@ func (c *Cloud) createRule(in createRuleInput) (*ruleList, *failure) {
 	if f != nil {
 		return nil, f
 	}
-	conditions, badConditions := c.parseConditions(in.Conditions)
+	conditions, badConditions := c.parseConditions(l.balancer, in.Conditions)
 	tags, badTags := parseTags(in.Tags)
 	act, badAction := c.parseActions(in.Actions)
-	if f := cmp.Or(checkPriority(in.Priority), badConditions, badTags, badAction); f != nil {
+	transforms, badTransforms := parseTransforms(in.Transforms)
+	if f := cmp.Or(l.balancer.checkTakesRules(), checkPriority(in.Priority), badConditions, badTags, badTransforms, badAction); f != nil {
 		return nil, f
 	}
+	act = act.with(transforms)
 	for _, old := range l.rules {
 		if old.priority == in.Priority {
 			// A client that resends a create cannot yet see that the first one worked.
@@ -89,7 +108,7 @@ func (c *Cloud) createRule(in createRuleInput) (*ruleList, *failure) {
 	for _, other := range b.listeners {
 		count += len(other.rules)
 	}
-	if f := cmp.Or(c.checkLimit(LimitRulesPerBalancer, count), c.admit(b, l.frontend, act, nil)); f != nil {
+	if f := cmp.Or(c.checkLimit(LimitRulesPerBalancer, count), c.admitRule(l, act, nil)); f != nil {
 		return nil, f
 	}
 
@@ -127,26 +146,37 @@ func (c *Cloud) describeRules(in describeRulesInput) (*ruleList, *failure) {
 type modifyRuleInput struct {
 	wireRuleSettings
 	RuleArn         string
-	ResetTransforms bool // no rule has any
+	ResetTransforms *bool
 }
 
+// modifyRule keeps what the request omits. An empty list counts as omitted.
 func (c *Cloud) modifyRule(in modifyRuleInput) (*ruleList, *failure) {
 	r, f := c.findEditableRule(in.RuleArn)
 	if f != nil {
 		return nil, f
 	}
-	conditions, act := r.conditions, r.action
+	conditions, act, transforms := r.conditions, r.action, r.action.Transforms
+	switch {
+	case in.ResetTransforms != nil && in.Transforms != nil:
+		return nil, invalid("You cannot specify both Transforms and ResetTransforms")
+	case valueOr(in.ResetTransforms, false), len(in.Transforms) > 0:
+		if transforms, f = parseTransforms(in.Transforms); f != nil {
+			return nil, f
+		}
+	}
 	if len(in.Conditions) > 0 {
-		if conditions, f = c.parseConditions(in.Conditions); f != nil {
+		if conditions, f = c.parseConditions(r.listener.balancer, in.Conditions); f != nil {
 			return nil, f
 		}
 	}
 	if len(in.Actions) > 0 {
+		r.action.lendSecret(in.Actions)
 		if act, f = c.parseActions(in.Actions); f != nil {
 			return nil, f
 		}
 	}
-	if f := c.admit(r.listener.balancer, r.listener.frontend, act, r); f != nil {
+	act = act.with(transforms)
+	if f := c.admitRule(r.listener, act, r); f != nil {
 		return nil, f
 	}
 	r.conditions, r.action = conditions, act
@@ -225,6 +255,6 @@ func (c *Cloud) ruleList(next string, rules ...*rule) *ruleList {
 			priority = strconv.Itoa(r.priority)
 		}
 		conditions := shuffled(c, mapped(r.conditions, c.wireCondition))
-		return wireRule{wireRuleSettings{conditions, c.wireActions(r.action), []none{}}, r.arn, priority, r.isDefault()}
+		return wireRule{wireRuleSettings{conditions, c.wireActions(r.action), c.wireTransforms(r.action.Transforms)}, r.arn, priority, r.isDefault()}
 	}), next}
 }
