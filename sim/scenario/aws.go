@@ -36,8 +36,11 @@ func (c *awsCloud) cutsOver() bool {
 }
 
 func (c *awsCloud) provider() provider.Provider {
-	options := elb.Options{Name: c.providerName}
-	if c.cutsOver() {
+	var options elb.Options
+	if configure := c.env.scenario.ELB; configure != nil {
+		options = configure(c.env)
+	}
+	if options.Name = c.providerName; options.Cutover == nil && c.cutsOver() {
 		options.Cutover = c.env.caller.cutover
 	}
 	return elb.NewProvider(c.region.Config(), &options)

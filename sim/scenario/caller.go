@@ -127,11 +127,19 @@ func (c *caller) apply(ctx context.Context, stack *interlock.Stack, plan *interl
 			c.prove(waiter{plan.Stack, r.For}, r.Record)
 		}
 	}
+	run, onEvent := transcript{plan: plan}, options.OnEvent
+	options.OnEvent = func(e interlock.Event) {
+		if run.events = append(run.events, e); onEvent != nil {
+			onEvent(e)
+		}
+	}
 	result, err := stack.Apply(ctx, plan, &options)
 	for _, r := range result.Records {
 		options.OnRecord(r)
 	}
-	return result, err
+	run.err = err
+	// A leak takes the error's place, or a run that was stopped would pass as pending.
+	return result, cmp.Or(c.env.scenario.checkSecrets(run), err)
 }
 
 // inBackground reports whether an object is a domain that the run does not wait for.

@@ -42,12 +42,13 @@ type Env struct {
 	zones    []*zone
 	sites    []*site
 	caller   *caller
+	secrets  secrets
 	// onZoneWrite, if set, is called as each write to a zone returns.
 	onZoneWrite func([]dns.Change)
 }
 
 func newEnv(s *Scenario) (*Env, error) {
-	env := &Env{World: sim.NewWorld(), scenario: s, regions: map[string]*awssim.Cloud{}}
+	env := &Env{World: sim.NewWorld(), scenario: s, secrets: s.Secrets, regions: map[string]*awssim.Cloud{}}
 	for _, declared := range s.Zones {
 		if err := env.addZone(declared); err != nil {
 			return nil, err
@@ -104,7 +105,7 @@ func (e *Env) Region(name string) *awssim.Cloud {
 // Stack returns a new stack of that name, as another process would make it. It has
 // all of the scenario's providers and zones.
 func (e *Env) Stack(name string) (*interlock.Stack, error) {
-	config := interlock.Config{Name: name}
+	config := interlock.Config{Name: name, Secrets: e.secrets.resolve}
 	for _, c := range e.clouds {
 		p := c.provider()
 		if e.scenario.tamper != nil {

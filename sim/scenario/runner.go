@@ -88,9 +88,13 @@ func (r *runner) build(ctx context.Context) (*Env, error) {
 	}
 	var result *interlock.Result
 	if r.Before != nil {
+		if r.SecretsBefore != nil {
+			env.secrets = r.SecretsBefore
+		}
 		if result, err = env.Apply(ctx, StackName, r.Before); err != nil {
 			return nil, fmt.Errorf("applying Before: %w", err)
 		}
+		env.secrets = r.Secrets
 	}
 	hosts := pointers{}
 	for _, c := range env.clouds {

@@ -13,7 +13,8 @@
 //   - no record ever points at a balancer or endpoint that the run has deleted, but for
 //     another owner's that an AddressLoss warns of,
 //   - no validation record of ACM's is changed or removed,
-//   - objects and records that the stack does not own are unchanged, and
+//   - objects and records that the stack does not own are unchanged,
+//   - no secret shows in the plan's text or JSON, an event or the error, and
 //   - the next plan is empty.
 //
 // It then does the same for each write in turn, with the run killed there and the
@@ -32,6 +33,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
@@ -50,6 +52,10 @@ type Scenario struct {
 	// Hazards lists every hazard that the plan must have, with objects in their short
 	// form. An entry with no object stands for one or more of its kind.
 	Hazards []interlock.Allowance
+
+	// Secrets has the values of those that the Specs name. SecretsBefore, if set, takes its
+	// place while Before is applied.
+	Secrets, SecretsBefore map[provider.Secret]string
 
 	// Zones are given to the stack.
 	Zones []Zone
@@ -80,6 +86,9 @@ type Scenario struct {
 	// AWS and Azure configure the simulators. All regions have the same options.
 	AWS   awssim.Options
 	Azure azuresim.Options
+	// ELB configures each elb provider that is made, in either world. The runner sets Name, and
+	// Cutover unless it is set.
+	ELB func(*Env) elb.Options
 	// FrontDoor configures that provider. Its Name is always the Spec's, and its Client the simulator's.
 	FrontDoor frontdoor.Options
 	// Setup prepares each world, the second one too, before anything is applied.
