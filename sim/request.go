@@ -17,27 +17,38 @@ type Protocol string
 const (
 	HTTP  Protocol = "HTTP"
 	HTTPS Protocol = "HTTPS"
+
+	// These carry nothing that a balancer can read: no method, path or header.
+	TCP    Protocol = "TCP"
+	UDP    Protocol = "UDP"
+	TLS    Protocol = "TLS"
+	GENEVE Protocol = "GENEVE" // a flow that is routed through a gateway
 )
 
 func (p Protocol) port() int {
-	if p == HTTPS {
+	switch p {
+	case HTTPS, TLS:
 		return 443
+	case GENEVE:
+		return 6081
 	}
 	return 80
 }
+
+func (p Protocol) isHTTP() bool { return p == HTTP || p == HTTPS }
 
 // A Request is what a client sends. Only Host is required.
 type Request struct {
 	Protocol Protocol // HTTP if empty
 	Host     string
-	Port     int    // 80 or 443 if zero
+	Port     int    // if zero, 443 for HTTPS and TLS, 6081 for GENEVE, or else 80
 	Path     string // "/" if empty
 	Method   string // GET if empty
 	Query    string // without the question mark
 	Header   http.Header
 	SourceIP netip.Addr // if zero, an address that only a /0 range holds
 
-	// ServerName is what an HTTPS client asks for and checks the certificate against, Host
+	// ServerName is what an HTTPS or TLS client asks for and checks the certificate against, Host
 	// if empty. With AnyCertificate it checks nothing.
 	ServerName     string
 	AnyCertificate bool
@@ -66,9 +77,12 @@ func Get(rawURL string) Request {
 	}
 }
 
-// String returns the method and the URL.
+// String returns the URL, after the method if there is one.
 func (r Request) String() string {
 	r = r.normalized()
+	if !r.Protocol.isHTTP() {
+		return fmt.Sprintf("%s://%s:%d", strings.ToLower(string(r.Protocol)), r.Host, r.Port)
+	}
 	s := r.Method + " " + strings.ToLower(string(r.Protocol)) + "://" + r.Host
 	if r.Port != r.Protocol.port() {
 		s += ":" + strconv.Itoa(r.Port)
@@ -85,7 +99,9 @@ func (r Request) normalized() Request {
 	r.Host = canonical(r.Host)
 	r.ServerName = cmp.Or(canonical(r.ServerName), r.Host)
 	r.Port = cmp.Or(r.Port, r.Protocol.port())
-	r.Path = cmp.Or(r.Path, "/")
-	r.Method = cmp.Or(r.Method, http.MethodGet)
+	if r.Protocol.isHTTP() {
+		r.Path = cmp.Or(r.Path, "/")
+		r.Method = cmp.Or(r.Method, http.MethodGet)
+	}
 	return r
 }

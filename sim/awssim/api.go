@@ -8,7 +8,7 @@ import (
 
 // An api is one service.
 type api struct {
-	name       Service
+	name       ServiceName
 	namespace  string // of its XML
 	encode     func(a *api, action, requestID string, result reflect.Value, f *failure) (contentType string, body []byte)
 	invalid    string // what it calls a ValidationError
@@ -87,6 +87,9 @@ var elbAPI = &api{
 		"DescribeListeners": handle((*Cloud).describeListeners),
 		"ModifyListener":    handle((*Cloud).modifyListener),
 		"DeleteListener":    handle((*Cloud).deleteListener),
+
+		"DescribeListenerAttributes": handle((*Cloud).describeListenerAttributes),
+		"ModifyListenerAttributes":   handle((*Cloud).modifyListenerAttributes),
 
 		"AddListenerCertificates":      handle((*Cloud).addListenerCertificates),
 		"RemoveListenerCertificates":   handle((*Cloud).removeListenerCertificates),

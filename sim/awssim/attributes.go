@@ -4,98 +4,62 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
-)
 
-// Attributes that the simulator acts on.
-const (
-	deletionProtection  = "deletion_protection.enabled"
-	denyIGWTraffic      = "ipv6.deny_all_igw_traffic"
-	deregistrationDelay = "deregistration_delay.timeout_seconds"
-	stickinessEnabled   = "stickiness.enabled"
-	stickinessType      = "stickiness.type"
-	appCookieName       = "stickiness.app_cookie.cookie_name"
-	slowStart           = "slow_start.duration_seconds"
-	algorithm           = "load_balancing.algorithm.type"
-	anomalyMitigation   = "load_balancing.algorithm.anomaly_mitigation"
-	minHealthyCount     = "target_group_health.unhealthy_state_routing.minimum_healthy_targets.count"
-	minHealthyPercent   = "target_group_health.unhealthy_state_routing.minimum_healthy_targets.percentage"
+	"github.com/interlock/interlock/sim"
 )
 
 type attribute struct {
-	initial string
-	valid   func(string) bool
+	initial  string
+	valid    func(string) bool
+	unlisted bool
 }
 
 type attributeSet map[string]attribute
 
 // oneOf has its first value as the default.
 func oneOf(values ...string) attribute {
-	return attribute{values[0], func(v string) bool { return slices.Contains(values, v) }}
+	return attribute{initial: values[0], valid: func(v string) bool { return slices.Contains(values, v) }}
 }
 
 // number also accepts the words given.
 func number(initial string, low, high int, words ...string) attribute {
-	return attribute{initial, func(v string) bool {
+	return attribute{initial: initial, valid: func(v string) bool {
 		n, err := strconv.Atoi(v)
 		return err == nil && n >= low && n <= high || slices.Contains(words, v)
 	}}
 }
 
+// unlisted marks an attribute that the API documents but no recorded reply has.
+// It shows only while it differs from its default.
+func unlisted(a attribute) attribute {
+	a.unlisted = true
+	return a
+}
+
 var (
 	off  = oneOf("false", "true")
 	on   = oneOf("true", "false")
-	text = attribute{"", func(v string) bool { return len(v) <= 1024 }}
+	text = attribute{valid: func(v string) bool { return len(v) <= 1024 }}
 )
 
-var balancerAttributes = attributeSet{
-	deletionProtection:                                         off,
-	denyIGWTraffic:                                             {"", off.valid},
-	"load_balancing.cross_zone.enabled":                        oneOf("true"),
-	"idle_timeout.timeout_seconds":                             number("60", 1, 4000),
-	"client_keep_alive.seconds":                                number("3600", 60, 604800),
-	"routing.http2.enabled":                                    on,
-	"routing.http.desync_mitigation_mode":                      oneOf("defensive", "monitor", "strictest"),
-	"routing.http.xff_header_processing.mode":                  oneOf("append", "preserve", "remove"),
-	"routing.http.xff_client_port.enabled":                     off,
-	"routing.http.preserve_host_header.enabled":                off,
-	"routing.http.drop_invalid_header_fields.enabled":          off,
-	"routing.http.x_amzn_tls_version_and_cipher_suite.enabled": off,
-	"waf.fail_open.enabled":                                    off,
-	"zonal_shift.config.enabled":                               off,
-	"access_logs.s3.enabled":                                   off,
-	"access_logs.s3.bucket":                                    text,
-	"access_logs.s3.prefix":                                    text,
-	"connection_logs.s3.enabled":                               off,
-	"connection_logs.s3.bucket":                                text,
-	"connection_logs.s3.prefix":                                text,
-	"health_check_logs.s3.enabled":                             off,
-	"health_check_logs.s3.bucket":                              text,
-	"health_check_logs.s3.prefix":                              text,
+// with returns a copy of s that has more attributes, or other rules for some.
+func (s attributeSet) with(more attributeSet) attributeSet {
+	all := maps.Clone(s)
+	maps.Copy(all, more)
+	return all
 }
 
-var groupAttributes = attributeSet{
-	deregistrationDelay: number("300", 0, 3600),
-	stickinessEnabled:   off,
-	stickinessType:      oneOf("lb_cookie", "app_cookie"),
-	appCookieName:       {"", func(v string) bool { return !strings.HasPrefix(v, "AWSALB") }},
-	slowStart:           number("0", 30, 900, "0"),
-	algorithm:           oneOf("round_robin", "least_outstanding_requests", "weighted_random"),
-	anomalyMitigation:   oneOf("off", "on"),
-	minHealthyCount:     number("1", 1, 1000),
-	minHealthyPercent:   number("off", 1, 100, "off"),
+func (s attributeSet) defaults() map[string]string { return s.carryOver(nil) }
 
-	"stickiness.lb_cookie.duration_seconds":                               number("86400", 1, 604800),
-	"stickiness.app_cookie.duration_seconds":                              number("86400", 1, 604800),
-	"load_balancing.cross_zone.enabled":                                   oneOf("use_load_balancer_configuration", "true", "false"),
-	"target_group_health.dns_failover.minimum_healthy_targets.count":      number("1", 1, 1000, "off"),
-	"target_group_health.dns_failover.minimum_healthy_targets.percentage": number("off", 1, 100, "off"),
-}
-
-func (s attributeSet) defaults() map[string]string {
+// carryOver returns the defaults, but for those attributes that have an old value.
+func (s attributeSet) carryOver(old map[string]string) map[string]string {
 	values := make(map[string]string, len(s))
 	for key, a := range s {
-		values[key] = a.initial
+		if value, ok := old[key]; ok {
+			values[key] = value
+		} else if !a.unlisted {
+			values[key] = a.initial
+		}
 	}
 	return values
 }
@@ -110,7 +74,7 @@ func (s attributeSet) merge(k kind, current map[string]string, changes []pair) (
 		key, value := change.Key, valueOr(change.Value, "")
 		_, known := current[key]
 		switch {
-		case !known:
+		case !known && !s[key].unlisted:
 			return nil, invalid("The %s attribute key '%s' is not recognized", k.noun, key)
 		case seen[key]:
 			return nil, invalid("The attribute key '%s' was specified more than once", key)
@@ -120,6 +84,9 @@ func (s attributeSet) merge(k kind, current map[string]string, changes []pair) (
 			return nil, invalid("The value '%s' is not valid for the attribute '%s'", value, key)
 		}
 		next[key], seen[key] = value, true
+		if s[key].unlisted && value == s[key].initial {
+			delete(next, key)
+		}
 	}
 	return next, nil
 }
@@ -147,7 +114,7 @@ func (c *Cloud) modifyBalancerAttributes(in modifyBalancerAttributesInput) (*att
 	if len(in.Attributes) > maxBatch {
 		return nil, invalid("At most %d load balancer attributes can be specified at a time", maxBatch)
 	}
-	next, f := balancerAttributes.merge(balancerKind, b.attributes, in.Attributes)
+	next, f := b.family.attributes.merge(balancerKind, b.attributes, in.Attributes)
 	if f != nil {
 		return nil, f
 	}
@@ -155,6 +122,9 @@ func (c *Cloud) modifyBalancerAttributes(in modifyBalancerAttributesInput) (*att
 		if next[log+".s3.enabled"] == "true" && next[log+".s3.bucket"] == "" {
 			return nil, invalid("The value of '%s.s3.bucket' cannot be empty", log)
 		}
+	}
+	if numberIn(next, secondaryIPs) < numberIn(b.attributes, secondaryIPs) {
+		return nil, invalid("The value of '%s' cannot be decreased", secondaryIPs)
 	}
 	b.attributes = next
 	return &attributeList{c.pairs(next)}, nil
@@ -178,18 +148,28 @@ func (c *Cloud) modifyGroupAttributes(in modifyGroupAttributesInput) (*attribute
 	if f != nil {
 		return nil, f
 	}
-	next, f := groupAttributes.merge(groupKind, g.attributes, in.Attributes)
+	next, f := g.attributeSet().merge(groupKind, g.attributes, in.Attributes)
 	if f != nil {
 		return nil, f
 	}
 	sticky := next[stickinessEnabled] == "true"
 	switch {
-	case next[slowStart] != "0" && next[algorithm] != "round_robin":
+	case numberIn(next, slowStart) > 0 && next[algorithm] != "round_robin":
 		return nil, misconfigured("Slow start cannot be used with the '%s' algorithm", next[algorithm])
 	case next[anomalyMitigation] == "on" && next[algorithm] != "weighted_random":
 		return nil, misconfigured("Anomaly mitigation needs the 'weighted_random' algorithm")
 	case sticky && next[stickinessType] == "app_cookie" && next[appCookieName] == "":
 		return nil, misconfigured("Application-based stickiness needs a cookie name")
+	case g.TargetType == "alb" && !maps.Equal(next, g.attributes):
+		return nil, misconfigured("The attributes of a target group with target type 'alb' cannot be changed")
+	case sticky && g.Protocol == sim.TLS:
+		return nil, misconfigured("Stickiness is not supported for target groups with protocol 'TLS'")
+	case numberIn(next, unhealthyDraining) > 0 && next[endUnhealthy] == "true":
+		return nil, misconfigured("'%s' can be set only while '%s' is false", unhealthyDraining, endUnhealthy)
+	case next[failoverOnLeaving] != next[failoverOnUnhealthy]:
+		return nil, misconfigured("'%s' and '%s' must have the same value", failoverOnLeaving, failoverOnUnhealthy)
+	case sticky && (next[resetOnLeaving] == "true" || next[resetOnUnhealthy] == "true"):
+		return nil, misconfigured("TCP resets cannot be sent while stickiness is enabled")
 	}
 	if sticky && g.holder != nil {
 		for r := range g.holder.rules {
@@ -201,5 +181,31 @@ func (c *Cloud) modifyGroupAttributes(in modifyGroupAttributesInput) (*attribute
 	}
 	g.attributes = next
 	c.shipGroup(g)
+	return &attributeList{c.pairs(next)}, nil
+}
+
+func (c *Cloud) describeListenerAttributes(in struct{ ListenerArn string }) (*attributeList, *failure) {
+	l, f := c.findListener(in.ListenerArn)
+	if f != nil {
+		return nil, f
+	}
+	return &attributeList{c.pairs(l.attributes)}, nil
+}
+
+type modifyListenerAttributesInput struct {
+	ListenerArn string
+	Attributes  []pair
+}
+
+func (c *Cloud) modifyListenerAttributes(in modifyListenerAttributesInput) (*attributeList, *failure) {
+	l, f := c.findListener(in.ListenerArn)
+	if f != nil {
+		return nil, f
+	}
+	next, f := listenerAttributes[l.protocol].merge(listenerKind, l.attributes, in.Attributes)
+	if f != nil {
+		return nil, f
+	}
+	l.attributes = next
 	return &attributeList{c.pairs(next)}, nil
 }

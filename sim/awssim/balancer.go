@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -26,16 +27,22 @@ type balancer struct {
 	resource
 	name, dnsName, scheme, vpc, addressType string
 
-	subnets, securityGroups []string // sorted
-	attributes              map[string]string
-	created                 time.Time
-	state                   BalancerState
-	provisioned             *sim.Timer
-	deleted                 bool
+	family           *family
+	mappings         []Mapping // by subnet
+	securityGroups   []string  // sorted
+	privateLinkRules string    // whether those apply to PrivateLink traffic, once it has been said
+	attributes       map[string]string
+	created          time.Time
+	state            BalancerState
+	provisioned      *sim.Timer
+	deleted          bool
 
 	listeners    []*listener
 	groups       []*group       // those that its actions name
 	certificates []*certificate // those on its listeners
+
+	endpointServices []string
+	registrations    []*target // of itself as a target, and for a while those that have ended
 
 	plane    plane        // the configuration that serves now
 	shipping []*sim.Timer // configurations on their way there, oldest first
@@ -56,6 +63,7 @@ func (c *Cloud) findBalancerNamed(name string) (*balancer, *failure) {
 
 type createBalancerInput struct {
 	Name, Scheme, Type, IpAddressType string
+	EnablePrefixForIpv6SourceNat      string
 	Subnets, SecurityGroups           []string
 	SubnetMappings                    []subnetMapping
 	Tags                              []pair
@@ -64,12 +72,10 @@ type createBalancerInput struct {
 func (c *Cloud) parseBalancer(in createBalancerInput) (*balancer, *failure) {
 	b := &balancer{
 		name:           in.Name,
+		family:         families[cmp.Or(in.Type, alb.name)],
 		scheme:         cmp.Or(in.Scheme, "internet-facing"),
 		addressType:    cmp.Or(in.IpAddressType, "ipv4"),
 		securityGroups: sortedSet(in.SecurityGroups),
-	}
-	if in.Type == "network" || in.Type == "gateway" {
-		return nil, notSimulated("load balancers of type '%s'", in.Type)
 	}
 	if strings.HasPrefix(strings.ToLower(in.Name), "internal-") {
 		return nil, invalid("The load balancer name '%s' cannot begin with 'internal-'", in.Name)
@@ -78,24 +84,32 @@ func (c *Cloud) parseBalancer(in createBalancerInput) (*balancer, *failure) {
 		balancerKind.checkName(in.Name),
 		checkOneOf("Type", cmp.Or(in.Type, "application"), "application", "network", "gateway"),
 		checkOneOf("Scheme", b.scheme, "internet-facing", "internal"),
-		b.checkAddressType(b.addressType),
+		checkSourceNAT(in.EnablePrefixForIpv6SourceNat),
 	)
 	if f != nil {
 		return nil, f
 	}
-	if b.vpc, b.subnets, f = c.checkSubnets(in.Subnets, in.SubnetMappings); f != nil {
+	if b.family == gwlb {
+		if b.scheme = ""; in.Scheme != "" {
+			return nil, invalid("A scheme cannot be specified for load balancers of type 'gateway'")
+		}
+	}
+	if b.vpc, b.mappings, f = c.parseMappings(b, in.Subnets, in.SubnetMappings); f != nil {
 		return nil, f
 	}
-	if len(b.securityGroups) == 0 {
+	if len(b.securityGroups) == 0 && b.family == alb {
 		b.securityGroups = []string{c.vpcs[b.vpc].SecurityGroup}
 	}
-	b.tags, f = parseTags(in.Tags)
-	return b, cmp.Or(f, c.checkSecurityGroups(b.vpc, b.securityGroups))
+	b.tags, f = c.parseTagsFor(b.family, in.Tags)
+	if len(b.securityGroups) > 0 {
+		f = cmp.Or(f, c.checkSecurityGroups(b, b.securityGroups))
+	}
+	return b, cmp.Or(f, b.checkAddressType(b.addressType, b.mappings))
 }
 
 func (b *balancer) sameSettings(o *balancer) bool {
-	return b.name == o.name && b.scheme == o.scheme && b.addressType == o.addressType &&
-		slices.Equal(b.subnets, o.subnets) && slices.Equal(b.securityGroups, o.securityGroups)
+	return b.name == o.name && b.family == o.family && b.scheme == o.scheme && b.addressType == o.addressType &&
+		slices.Equal(b.mappings, o.mappings) && slices.Equal(b.securityGroups, o.securityGroups)
 }
 
 func (c *Cloud) createBalancer(in createBalancerInput) (*balancerList, *failure) {
@@ -110,17 +124,15 @@ func (c *Cloud) createBalancer(in createBalancerInput) (*balancerList, *failure)
 		}
 		return c.balancerList("", old), c.createAgain(&old.resource, b.tags)
 	}
-	if f := c.checkLimit(LimitBalancers, len(c.balancers)+1); f != nil {
+	if f := cmp.Or(c.checkRoomFor(b), c.checkAddressesFree(b, b.mappings)); f != nil {
 		return nil, f
 	}
 
-	c.create(&b.resource, balancerKind, "app/"+b.name, b.tags)
-	b.dnsName = fmt.Sprintf("%s-%d.%s.elb.amazonaws.com", b.name, crc32.ChecksumIEEE([]byte(b.arn))>>1, c.opts.Region)
-	if b.scheme == "internal" {
-		b.dnsName = "internal-" + b.dnsName
-	}
+	c.create(&b.resource, balancerKind, b.family.inARN+"/"+b.name, b.tags)
+	b.dnsName = c.hostOf(b)
 	b.created, b.state = c.engine.Now(), Provisioning
-	b.attributes = balancerAttributes.defaults()
+	b.attributes = b.family.attributes.defaults()
+	c.remap(b, b.mappings, 0)
 	b.setAddressType(b.addressType)
 	c.balancers[b.arn], c.balancerNames[strings.ToLower(b.name)] = b, b
 
@@ -131,9 +143,25 @@ func (c *Cloud) createBalancer(in createBalancerInput) (*balancerList, *failure)
 	b.provisioned = c.after(c.jitter(c.timing.Provisioning), func() {
 		b.state = final
 		c.install(b, b.plane)
+		c.recheck(b.registrations, b.arn)
 	})
 	c.engine.Serve(b.dnsName, func(req sim.Request) []sim.Outcome { return c.route(b, req) })
 	return c.balancerList("", b), nil
+}
+
+// hostOf returns the name under which the world knows b. A gateway has no DNS name.
+func (c *Cloud) hostOf(b *balancer) string {
+	switch b.family {
+	case gwlb:
+		return strings.ToLower(b.arn)
+	case nlb:
+		return fmt.Sprintf("%s-%s.elb.%s.amazonaws.com", b.name, path.Base(b.arn), c.opts.Region)
+	}
+	host := fmt.Sprintf("%s-%d.%s.elb.amazonaws.com", b.name, crc32.ChecksumIEEE([]byte(b.arn))>>1, c.opts.Region)
+	if b.scheme == "internal" {
+		return "internal-" + host
+	}
+	return host
 }
 
 type describeBalancersInput struct {
@@ -168,6 +196,9 @@ func (c *Cloud) deleteBalancer(in struct{ LoadBalancerArn string }) (*none, *fai
 		return nil, refuse("OperationNotPermitted", // reported
 			"Load balancer '%s' cannot be deleted because deletion protection is enabled", b.arn)
 	}
+	if f := b.checkUnused(); f != nil {
+		return nil, f
+	}
 	for _, l := range b.listeners {
 		c.removeListener(l)
 	}
@@ -175,6 +206,7 @@ func (c *Cloud) deleteBalancer(in struct{ LoadBalancerArn string }) (*none, *fai
 	delete(c.balancers, b.arn)
 	linger := c.jitter(c.timing.DeleteLinger)
 	c.rebind(b, linger)
+	c.remap(b, nil, linger)
 	c.after(linger, func() { delete(c.balancerNames, strings.ToLower(b.name)) })
 
 	b.provisioned.Stop()
@@ -193,6 +225,8 @@ type wireBalancer struct {
 	State             struct{ Code, Reason string }
 	AvailabilityZones []wireZone
 	SecurityGroups    []string
+
+	EnablePrefixForIpv6SourceNat, EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic string
 }
 
 type balancerList struct {
@@ -203,17 +237,22 @@ type balancerList struct {
 func (c *Cloud) balancerList(next string, balancers ...*balancer) *balancerList {
 	return &balancerList{mapped(balancers, func(b *balancer) wireBalancer {
 		w := wireBalancer{
-			LoadBalancerArn:       b.arn,
-			LoadBalancerName:      b.name,
-			DNSName:               b.dnsName,
-			CanonicalHostedZoneId: balancerZone(c.opts.Region),
-			CreatedTime:           b.created.UTC().Format(xmlTime),
-			Scheme:                b.scheme,
-			Type:                  "application",
-			VpcId:                 b.vpc,
-			IpAddressType:         b.addressType,
-			AvailabilityZones:     c.zonesOf(b),
-			SecurityGroups:        shuffled(c, b.securityGroups),
+			LoadBalancerArn:   b.arn,
+			LoadBalancerName:  b.name,
+			CreatedTime:       b.created.UTC().Format(xmlTime),
+			Scheme:            b.scheme,
+			Type:              b.family.name,
+			VpcId:             b.vpc,
+			IpAddressType:     b.addressType,
+			AvailabilityZones: c.zonesOf(b),
+
+			EnforceSecurityGroupInboundRulesOnPrivateLinkTraffic: b.privateLinkRules,
+		}
+		if b.family != gwlb {
+			w.DNSName, w.CanonicalHostedZoneId, w.EnablePrefixForIpv6SourceNat = b.dnsName, balancerZone(b.family, c.opts.Region), "off"
+		}
+		if len(b.securityGroups) > 0 {
+			w.SecurityGroups = shuffled(c, b.securityGroups)
 		}
 		w.State.Code = string(b.state)
 		if b.state == Failed {

@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -9,14 +10,30 @@ import (
 
 // checkFrontend reports whether the action suits a listener.
 func (a *action) checkFrontend(fe frontend) *failure {
+	if a.Type != ActionForward && !slices.Contains(alb.protocols, fe.protocol) {
+		return refuse("InvalidLoadBalancerAction", "Actions of type '%s' are valid only on Application Load Balancers", a.Type)
+	}
 	if a.Type == ActionRedirect {
 		return a.Redirect.checkFrontend(fe)
 	}
 	for _, g := range a.groups {
-		if g.ProtocolVersion != "HTTP1" && fe.protocol != sim.HTTPS {
+		switch {
+		case !slices.Contains(listenerProtocols[fe.protocol].groups, g.Protocol), g.TargetType == "alb" && fe.protocol != sim.TCP:
+			return refuse("IncompatibleProtocols", "The listener and target group '%s' have incompatible protocols", g.arn)
+		case g.needsHTTP2() && fe.protocol != sim.HTTPS:
 			return refuse("IncompatibleProtocols", "Listener protocol '%s' is not supported with target group '%s', "+
 				"whose protocol version is '%s'", fe.protocol, g.arn, g.ProtocolVersion)
+		case fe.protocol == sim.TLS && g.Protocol != a.groups[0].Protocol:
+			return refuse("IncompatibleProtocols", "The target groups of a TLS listener must have the same protocol")
+		case g.family() == nlb && g.IPAddressType != a.groups[0].IPAddressType:
+			return misconfigured("The target groups of an action must have the same IP address type")
 		}
+	}
+	switch {
+	case fe.protocol == noProtocol && len(a.groups) > 1:
+		return invalid("A Gateway Load Balancer can forward to only one target group")
+	case a.Stickiness > 0 && (fe.protocol == sim.TLS || fe.protocol == noProtocol):
+		return misconfigured("Target group stickiness is not supported on TLS listeners or Gateway Load Balancers")
 	}
 	return nil
 }
@@ -24,13 +41,23 @@ func (a *action) checkFrontend(fe frontend) *failure {
 // admit reports whether a balancer can take an action on a listener, in a new
 // rule or in place of an old rule's action.
 func (c *Cloud) admit(b *balancer, fe frontend, a *action, replacing *rule) *failure {
-	if f := a.checkFrontend(fe); f != nil {
+	return c.admitAction(b, fe, a, b.listenerOn(fe.port).namedGroups(replacing), replacing)
+}
+
+// admitAction is admit for any action, a default one too. It takes the groups that
+// the listener's other actions name.
+func (c *Cloud) admitAction(b *balancer, fe frontend, a *action, beside []*group, replacing *rule) *failure {
+	f := cmp.Or(a.checkFrontend(fe), b.checkReach(targetsIn(addGroups(beside, a.groups...))))
+	if b.family == nlb {
+		f = cmp.Or(f, c.checkLimit(LimitGroupsPerNetworkAction, len(a.groups)))
+	}
+	if f != nil {
 		return f
 	}
 	var lingering *failure // counts only if nothing is wrong for good
 	for _, g := range a.groups {
 		switch {
-		case g.VPC != b.vpc:
+		case g.VPC != b.vpc && g.TargetType != "lambda":
 			return misconfigured("Target group '%s' is in a different VPC than load balancer '%s'", g.arn, b.arn)
 		case g.isIPv6() && b.addressType == "ipv4":
 			return misconfigured("IPv6 target group '%s' needs a dualstack load balancer", g.arn)
@@ -45,16 +72,35 @@ func (c *Cloud) admit(b *balancer, fe frontend, a *action, replacing *rule) *fai
 			lingering = f.transientIf(true)
 		}
 	}
-	if f := c.checkLoad(addGroups(b.namedGroups(replacing), a.groups...), nil); f != nil {
+	if f := c.checkLoad(b, addGroups(b.namedGroups(replacing), a.groups...), nil); f != nil {
 		return f
 	}
 	return lingering
 }
 
+// checkReach takes the targets that one listener of b would reach.
+func (b *balancer) checkReach(targets []*target) *failure {
+	f := checkServerIDs(targets)
+	for _, t := range targets {
+		if t.balancer != nil {
+			f = cmp.Or(f, t.balancer.checkFronts(b))
+		}
+	}
+	return f
+}
+
 // namedGroups returns the groups in the actions of all rules but one.
 func (b *balancer) namedGroups(except *rule) []*group {
 	var groups []*group
-	for r := range b.rules {
+	for _, l := range b.listeners {
+		groups = addGroups(groups, l.namedGroups(except)...)
+	}
+	return groups
+}
+
+func (l *listener) namedGroups(except *rule) []*group {
+	var groups []*group
+	for _, r := range l.allRules() {
 		if r != except {
 			groups = addGroups(groups, r.action.groups...)
 		}

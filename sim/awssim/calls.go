@@ -10,7 +10,7 @@ import (
 // A Call is one request that reached the cloud. Each retry is another.
 type Call struct {
 	At      time.Time
-	Service Service
+	Service ServiceName
 	Action  string
 	Write   bool
 
@@ -25,15 +25,15 @@ type Call struct {
 	Fault   Fault // injected by [Cloud.Intercept]
 }
 
-// A Service is one of the APIs that a cloud serves.
-type Service string
+// A ServiceName is one of the APIs that a cloud serves.
+type ServiceName string
 
 // The services, under the names that requests are signed with.
 const (
-	ELB     Service = "elasticloadbalancing"
-	ACM     Service = "acm"
-	Route53 Service = "route53"
-	STS     Service = "sts"
+	ELB     ServiceName = "elasticloadbalancing"
+	ACM     ServiceName = "acm"
+	Route53 ServiceName = "route53"
+	STS     ServiceName = "sts"
 )
 
 // String returns the time, the action and how the call ended.

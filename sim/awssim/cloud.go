@@ -33,6 +33,10 @@ type Cloud struct {
 	securityGroups map[string]string // to VPC
 	instances      map[string]string // to VPC
 	backends       map[string]BackendState
+	elasticIPs     map[string]string // addresses by allocation ID
+	leases         map[string]*lease
+	functions      map[string]bool      // by ARN
+	trustStores    map[string]*resource // by ARN
 
 	balancers     map[string]*balancer // by ARN, like the three below
 	groups        map[string]*group
@@ -40,6 +44,7 @@ type Cloud struct {
 	rules         map[string]*rule
 	balancerNames map[string]*balancer // in lower case; has lingering deleted ones
 	groupNames    map[string]*group    // in lower case
+	groupOrder    []*group             // as listings have them
 
 	zones   []*hostedZone
 	changes map[string]*change // by bare ID
@@ -75,6 +80,10 @@ func New(world *sim.World, opts *Options) *Cloud {
 		securityGroups: map[string]string{},
 		instances:      map[string]string{},
 		backends:       map[string]BackendState{},
+		elasticIPs:     map[string]string{},
+		leases:         map[string]*lease{},
+		functions:      map[string]bool{},
+		trustStores:    map[string]*resource{},
 
 		balancers:     map[string]*balancer{},
 		groups:        map[string]*group{},

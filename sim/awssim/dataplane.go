@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"slices"
@@ -33,7 +34,7 @@ func (c *Cloud) checkedGroups(b *balancer) []*group {
 	var groups []*group
 	for r := range b.rules {
 		for i, g := range r.action.groups {
-			if r.action.Groups[i].Weight > 0 || c.opts.CheckZeroWeight {
+			if r.action.Groups[i].Weight > 0 || b.family == nlb || c.opts.CheckZeroWeight {
 				groups = addGroups(groups, g)
 			}
 		}
@@ -90,18 +91,44 @@ func drop(status int, format string, args ...any) []sim.Outcome {
 }
 
 func (c *Cloud) route(b *balancer, req sim.Request) []sim.Outcome {
-	l, listening := b.plane.listeners[req.Port]
+	port := req.Port
+	if b.family == gwlb {
+		port = 0 // its listener takes every port
+	}
+	l, listening := b.plane.listeners[port]
 	switch {
 	case b.state != Active:
 		return drop(0, "balancer %s is %s", b.name, b.state)
 	case !listening:
 		return drop(0, "balancer %s has no listener on port %d", b.name, req.Port)
-	case l.protocol != req.Protocol:
-		return drop(0, "balancer %s speaks %s on port %d", b.name, l.protocol, req.Port)
-	case l.protocol == sim.HTTPS && !l.shakesHands(req):
+	case !slices.Contains(listenerProtocols[l.protocol].requests, req.Protocol):
+		return drop(0, "balancer %s speaks %s on port %d", b.name, cmp.Or(l.protocol, sim.GENEVE), req.Port)
+	case endsTLS(l.protocol) && !l.shakesHands(req):
 		return drop(0, "balancer %s has no usable certificate for %s on port %d", b.name, req.ServerName, req.Port)
+	case b.family == alb:
+		return c.evaluate(b, l, req)
 	}
-	return c.evaluate(b, l, req)
+	var outcomes []sim.Outcome
+	for _, o := range c.evaluate(b, l, req) {
+		outcomes = append(outcomes, c.relay(o, req)...)
+	}
+	return outcomes
+}
+
+// relay completes an outcome on a balancer that does not speak HTTP. That sends no
+// status of its own, and leaves the rest to a target that is a balancer too.
+func (c *Cloud) relay(o sim.Outcome, req sim.Request) []sim.Outcome {
+	o.Status = 0
+	target := splitTarget(o.Backend)
+	if o.Kind != sim.Served || !balancerKind.names(target.Id) {
+		return []sim.Outcome{o}
+	}
+	b := c.balancers[target.Id]
+	if b == nil {
+		return drop(0, "balancer %s is deleted", target.Id)
+	}
+	req.Port = *target.Port
+	return c.route(b, req)
 }
 
 // shakesHands reports whether a client accepts a certificate of the listener.
@@ -131,7 +158,7 @@ func (c *Cloud) forward(g *group, members planeGroup, req sim.Request) []sim.Out
 	}
 	return mapped(targets, func(t *target) sim.Outcome {
 		o := sim.Outcome{Kind: sim.Dropped, Backend: t.String()}
-		switch c.backends[t.ID] {
+		switch c.backendOf(t) {
 		case BackendTimeout, BackendStopped:
 			o.Status, o.Reason = http.StatusGatewayTimeout, "backend "+o.Backend+" timed out"
 		case BackendRefusing:
@@ -144,14 +171,14 @@ func (c *Cloud) forward(g *group, members planeGroup, req sim.Request) []sim.Out
 }
 
 // eligible returns the healthy targets. With too few of them the group fails
-// open, and uses the unhealthy ones as well.
+// open, and uses the unhealthy ones as well. A function is invoked whatever its health.
 func (p planeGroup) eligible() []*target {
 	var passing, failing []*target
 	for _, t := range p.targets {
-		switch t.health.State {
-		case "healthy":
+		switch state := t.health.State; {
+		case state == "healthy", t.group.TargetType == "lambda":
 			passing = append(passing, t)
-		case "unhealthy":
+		case state == "unhealthy":
 			failing = append(failing, t)
 		}
 	}

@@ -185,6 +185,7 @@ func TestInventory(t *testing.T) {
 
 		b := &twin.Balancers[0]
 		b.SecurityGroups, b.Subnets, b.IPAddressType = []string{sg}, awssim.Subnets()[1:], "dualstack"
+		b.Mappings = b.Mappings[1:]
 		b.Attributes["ipv6.deny_all_igw_traffic"] = "false"
 		b.Listeners[0].Default = awssim.Action{
 			Type: awssim.ActionForward, Stickiness: time.Minute,

@@ -88,3 +88,12 @@ func valueOr[T any](p *T, otherwise T) T {
 	}
 	return *p
 }
+
+// unlessZero returns an optional member of a reply.
+func unlessZero[T comparable](v T) *T {
+	var zero T
+	if v == zero {
+		return nil
+	}
+	return &v
+}

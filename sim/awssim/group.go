@@ -2,14 +2,14 @@ package awssim
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/sim"
 )
 
-// GroupSettings is what cannot change about a target group.
+// GroupSettings is what cannot change about a target group. What does not
+// apply to its protocol or target type is zero.
 type GroupSettings struct {
 	Name            string
 	VPC             string
@@ -18,6 +18,8 @@ type GroupSettings struct {
 	Port            int
 	TargetType      string
 	IPAddressType   string
+
+	TargetControlPort int // zero if it has none
 }
 
 type group struct {
@@ -28,10 +30,22 @@ type group struct {
 	registered []*target         // likewise
 	draining   []*target
 	deleted    bool
+	position   string // in listings
 
 	holder   *balancer  // whose actions name it
 	bound    *balancer  // the holder or, for a while, the last one
 	released *sim.Timer // ends that while
+}
+
+// family is that of the balancers that can use g.
+func (g *group) family() *family {
+	switch {
+	case g.Protocol == sim.GENEVE:
+		return gwlb
+	case slices.Contains(nlb.protocols, g.Protocol):
+		return nlb
+	}
+	return alb
 }
 
 func (g *group) isIPv6() bool { return g.IPAddressType == "ipv6" }
@@ -50,7 +64,7 @@ func (c *Cloud) findGroupNamed(name string) (*group, *failure) {
 type wireGroupSettings struct {
 	VpcId, ProtocolVersion, TargetType, IpAddressType string
 	Protocol                                          sim.Protocol
-	Port                                              int
+	Port, TargetControlPort                           *int
 }
 
 type createGroupInput struct {
@@ -58,43 +72,6 @@ type createGroupInput struct {
 	wireHealthCheck
 	Name string
 	Tags []pair
-}
-
-func (c *Cloud) parseGroup(in createGroupInput) (*group, *failure) {
-	g := &group{GroupSettings: GroupSettings{
-		Name:            in.Name,
-		VPC:             in.VpcId,
-		Protocol:        in.Protocol,
-		ProtocolVersion: cmp.Or(in.ProtocolVersion, "HTTP1"),
-		Port:            in.Port,
-		TargetType:      cmp.Or(in.TargetType, "instance"),
-		IPAddressType:   cmp.Or(in.IpAddressType, "ipv4"),
-	}}
-	if g.TargetType == "lambda" || g.TargetType == "alb" {
-		return nil, notSimulated("targets of type '%s'", g.TargetType)
-	}
-	if slices.Contains([]sim.Protocol{"TCP", "TLS", "UDP", "TCP_UDP", "GENEVE", "QUIC", "TCP_QUIC"}, g.Protocol) {
-		return nil, notSimulated("target groups with protocol '%s'", g.Protocol)
-	}
-	if _, ok := c.vpcs[g.VPC]; !ok {
-		return nil, invalid("The VPC ID '%s' is not found", g.VPC)
-	}
-	f := cmp.Or(
-		groupKind.checkName(g.Name),
-		checkOneOf("Protocol", g.Protocol, sim.HTTP, sim.HTTPS),
-		checkOneOf("Protocol version", g.ProtocolVersion, "HTTP1", "HTTP2", "GRPC"),
-		checkRange("Port", g.Port, 1, 65535),
-		checkOneOf("Target type", g.TargetType, "instance", "ip"),
-		checkOneOf("IP address type", g.IPAddressType, "ipv4", "ipv6"),
-	)
-	if f != nil {
-		return nil, f
-	}
-	if g.check, f = in.applyTo(g.defaultCheck(), g); f != nil {
-		return nil, f
-	}
-	g.tags, f = parseTags(in.Tags)
-	return g, f
 }
 
 func (c *Cloud) createGroup(in createGroupInput) (*groupList, *failure) {
@@ -109,13 +86,19 @@ func (c *Cloud) createGroup(in createGroupInput) (*groupList, *failure) {
 		}
 		return newGroupList("", old), c.createAgain(&old.resource, g.tags)
 	}
-	if f := c.checkLimit(LimitGroups, len(c.groups)+1); f != nil {
+	if f := c.checkRoomForGroup(g); f != nil {
 		return nil, f
 	}
 	c.create(&g.resource, groupKind, g.Name, g.tags)
-	g.attributes = groupAttributes.defaults()
-	c.groups[g.arn], c.groupNames[strings.ToLower(g.Name)] = g, g
+	g.attributes = g.attributeSet().defaults()
+	c.addGroup(g)
 	return newGroupList("", g), nil
+}
+
+func (c *Cloud) addGroup(g *group) {
+	c.groups[g.arn], c.groupNames[strings.ToLower(g.Name)] = g, g
+	g.position = c.position(g.arn)
+	c.groupOrder = slices.Insert(c.groupOrder, c.seekGroup(g.position), g)
 }
 
 type describeGroupsInput struct {
@@ -140,7 +123,7 @@ func (c *Cloud) describeGroups(in describeGroupsInput) (*groupList, *failure) {
 			found, next, f = listing(c, in.paging, b.groups)
 		}
 	default:
-		found, next, f = listing(c, in.paging, slices.Collect(maps.Values(c.groups)))
+		found, next, f = c.listGroups(in.paging)
 	}
 	return newGroupList(next, found...), f
 }
@@ -158,6 +141,11 @@ func (c *Cloud) modifyGroup(in modifyGroupInput) (*groupList, *failure) {
 	check, f := in.applyTo(g.check, g)
 	if f != nil {
 		return nil, f
+	}
+	for _, t := range g.registered {
+		if g.check.Disabled && !check.Disabled && t.checkers > 0 {
+			c.checkAfresh(t)
+		}
 	}
 	g.check = check
 	return newGroupList("", g), nil
@@ -178,6 +166,10 @@ func (c *Cloud) deleteGroup(in struct{ TargetGroupArn string }) (*none, *failure
 	g.deleted = true
 	delete(c.groups, g.arn)
 	delete(c.groupNames, strings.ToLower(g.Name))
+	c.groupOrder = without(c.groupOrder, g)
+	for _, t := range g.registered {
+		c.release(t)
+	}
 	c.engine.Changed()
 	return &none{}, nil
 }
@@ -197,8 +189,11 @@ type groupList struct {
 func newGroupList(next string, groups ...*group) *groupList {
 	return &groupList{mapped(groups, func(g *group) wireGroup {
 		w := wireGroup{
-			wireGroupSettings{g.VPC, g.ProtocolVersion, g.TargetType, g.IPAddressType, g.Protocol, g.Port},
+			wireGroupSettings{g.VPC, g.ProtocolVersion, g.TargetType, g.IPAddressType, g.Protocol, unlessZero(g.Port), unlessZero(g.TargetControlPort)},
 			g.check.wire(), g.arn, g.Name, []string{},
+		}
+		if g.family() == gwlb {
+			w.IpAddressType = ""
 		}
 		if g.bound != nil {
 			w.LoadBalancerArns = []string{g.bound.arn}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/interlock/interlock/sim"
 )
 
 // BackendState is how a machine behind a target really behaves.
@@ -17,7 +19,7 @@ const (
 	BackendUp          BackendState = iota // passes checks and serves
 	BackendTimeout                         // answers nothing: requests get 504
 	BackendRefusing                        // refuses connections: requests get 502
-	BackendWrongStatus                     // fails checks by status code, yet serves what reaches it
+	BackendWrongStatus                     // fails HTTP checks by status code, yet serves what reaches it
 	BackendStopped                         // a stopped instance, which cannot be registered
 )
 
@@ -30,6 +32,7 @@ var (
 	firstChecks   = health{"initial", "Elb.InitialHealthChecking", "Initial health checks in progress"}
 	draining      = health{"draining", "Target.DeregistrationInProgress", "Target deregistration is in progress"}
 	notInUse      = health{"unused", "Target.NotInUse", "Target group is not configured to receive traffic from the load balancer"}
+	unchecked     = health{"unavailable", "Target.HealthCheckDisabled", "Health checks are not enabled for this target group"}
 	notRegistered = health{"unused", "Target.NotRegistered", "Target is not registered to the target group"}
 )
 
@@ -42,7 +45,7 @@ var verdicts = map[BackendState]health{
 	BackendStopped:     {"unused", "Target.InvalidState", "Target is in the stopped state"},
 }
 
-// SetBackend sets the state of an IP address or an instance, on all its ports.
+// SetBackend sets the state of an IP address, an instance or a function, on all its ports.
 // Requests that reach it feel that at once, and health checks notice after
 // the group's threshold of intervals. Every backend starts up.
 func (c *Cloud) SetBackend(id string, state BackendState) {
@@ -52,30 +55,51 @@ func (c *Cloud) SetBackend(id string, state BackendState) {
 	c.engine.Do(func() {
 		if addr, err := netip.ParseAddr(id); err == nil {
 			id = addr.String()
-		} else if c.instances[id] == "" {
-			panic(fmt.Sprintf("awssim: backend %q is neither an IP address nor an instance", id))
+		} else if c.instances[id] == "" && !c.functions[id] {
+			panic(fmt.Sprintf("awssim: backend %q is not an IP address, an instance or a function", id))
 		}
 		if c.backends[id] == state {
 			return
 		}
 		c.backends[id] = state
 		for _, arn := range slices.Sorted(maps.Keys(c.groups)) {
-			for _, t := range c.groups[arn].registered {
-				if t.ID == id && t.checkers > 0 && t.health != registering {
-					c.scheduleVerdict(t)
-				}
-			}
+			c.recheck(c.groups[arn].registered, id)
 		}
 		c.engine.Changed()
 	})
 }
 
-func (c *Cloud) startChecking(t *target) {
-	if t.checkers++; t.checkers > 1 {
-		return
+// backendOf counts a balancer that is not active as one that answers nothing.
+func (c *Cloud) backendOf(t *target) BackendState {
+	if t.balancer != nil && t.balancer.state != Active {
+		return BackendTimeout
 	}
+	return c.backends[t.ID]
+}
+
+// recheck follows a change to the backend of those targets that have the ID.
+func (c *Cloud) recheck(targets []*target, id string) {
+	for _, t := range targets {
+		if t.ID == id && t.checkers > 0 && t.health != registering {
+			c.scheduleVerdict(t)
+		}
+	}
+}
+
+func (c *Cloud) startChecking(t *target) {
+	if t.checkers++; t.checkers == 1 {
+		c.checkAfresh(t)
+	}
+}
+
+func (c *Cloud) checkAfresh(t *target) {
+	delay := c.timing.Registration
+	if t.group.family() != alb {
+		delay += c.timing.FlowRegistration
+	}
+	t.verdict.Stop()
 	t.health = registering
-	t.verdict = c.after(c.jitter(c.timing.Registration), func() {
+	t.verdict = c.after(c.jitter(delay), func() {
 		t.health = firstChecks
 		c.scheduleVerdict(t)
 	})
@@ -92,7 +116,10 @@ func (t *target) stopChecking() {
 // change the target's health, so a steady world has nothing scheduled.
 func (c *Cloud) scheduleVerdict(t *target) {
 	t.verdict.Stop()
-	next, check := verdicts[c.backends[t.ID]], t.group.check
+	next, check := verdicts[c.backendOf(t)], t.group.check
+	if next == verdicts[BackendWrongStatus] && check.Protocol == sim.TCP {
+		next = healthy
+	}
 	checks := check.UnhealthyThreshold
 	switch {
 	case next == t.health:
@@ -114,6 +141,8 @@ func (c *Cloud) reportedHealth(t *target, inUse bool) health {
 	switch {
 	case !inUse:
 		return notInUse
+	case t.group.check.Disabled:
+		return unchecked
 	case c.backends[t.ID] == BackendStopped:
 		return verdicts[BackendStopped]
 	case t.checkers == 0:
@@ -144,14 +173,14 @@ func (c *Cloud) describeTargetHealth(in targetsInput) (*healthDescriptions, *fai
 	}
 	inUse := g.holder != nil && slices.Contains(c.checkedGroups(g.holder), g)
 	return &healthDescriptions{shuffled(c, mapped(keys, func(key Target) healthDescription {
-		d := healthDescription{wireTarget{Id: key.ID, Port: &key.Port}, g.check.Port, notRegistered}
+		d := healthDescription{wireTarget{Id: key.ID, Port: unlessZero(key.Port)}, g.check.Port, notRegistered}
 		if d.HealthCheckPort == trafficPort {
 			d.HealthCheckPort = strconv.Itoa(key.Port)
 		}
 		if t := findTarget(g.registered, key); t != nil {
-			d.Target.AvailabilityZone, d.TargetHealth = t.zone, c.reportedHealth(t, inUse)
+			d.Target, d.TargetHealth = t.wire(), c.reportedHealth(t, inUse)
 		} else if t := findTarget(g.draining, key); t != nil {
-			d.Target.AvailabilityZone, d.TargetHealth = t.zone, draining
+			d.Target, d.TargetHealth = t.wire(), draining
 		}
 		return d
 	}))}, nil

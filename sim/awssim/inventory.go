@@ -30,10 +30,13 @@ type Certificate struct {
 
 // A Balancer is a load balancer in an [Inventory].
 type Balancer struct {
-	Name, ARN, DNSName         string
+	Name, ARN                  string
+	Type                       string // application, network or gateway
+	DNSName                    string // for a gateway, which has none, its name in the world: the ARN in lower case
 	Scheme, VPC, IPAddressType string
 	State                      BalancerState
-	Subnets, SecurityGroups    []string // sorted
+	Subnets, SecurityGroups    []string  // sorted
+	Mappings                   []Mapping // one for each subnet, in their order
 	Attributes, Tags           map[string]string
 	Listeners                  []Listener // by port
 }
@@ -41,12 +44,14 @@ type Balancer struct {
 // A Listener is a listener in an [Inventory].
 type Listener struct {
 	ARN                    string
-	Port                   int
+	Port                   int // zero on a gateway, like Protocol
 	Protocol               sim.Protocol
 	Certificate, SSLPolicy string
 	ExtraCertificates      []string // the ARNs in its SNI list, sorted
+	ALPN                   string   // empty for None
+	MutualTLS              MutualTLS
 	Default                Action
-	Tags                   map[string]string
+	Attributes, Tags       map[string]string
 	Rules                  []Rule // by priority, without the default rule
 }
 
@@ -99,9 +104,10 @@ func compareCertificates(a, b *certificate) int {
 
 func (b *balancer) snapshot() Balancer {
 	s := Balancer{
-		Name: b.name, ARN: b.arn, DNSName: b.dnsName,
+		Name: b.name, ARN: b.arn, Type: b.family.name, DNSName: b.dnsName,
 		Scheme: b.scheme, VPC: b.vpc, IPAddressType: b.addressType, State: b.state,
-		Subnets: slices.Clone(b.subnets), SecurityGroups: slices.Clone(b.securityGroups),
+		Subnets:  mapped(b.mappings, func(m Mapping) string { return m.Subnet }),
+		Mappings: slices.Clone(b.mappings), SecurityGroups: slices.Clone(b.securityGroups),
 		Attributes: maps.Clone(b.attributes), Tags: maps.Clone(b.tags),
 	}
 	for _, l := range b.listeners {
@@ -115,6 +121,11 @@ func (l *listener) snapshot() Listener {
 	s := Listener{
 		ARN: l.arn, Port: l.port, Protocol: l.protocol, Certificate: l.certificate, SSLPolicy: l.policy,
 		ExtraCertificates: slices.Clone(l.extras), Default: l.fallback.action.snapshot(), Tags: maps.Clone(l.tags),
+		MutualTLS: l.mutual, Attributes: maps.Clone(l.attributes),
+	}
+	s.MutualTLS.IdentityFilters = slices.Clone(l.mutual.IdentityFilters)
+	if l.alpn != "None" {
+		s.ALPN = l.alpn
 	}
 	for _, r := range l.rules {
 		conditions := mapped(r.conditions, func(cond Condition) Condition {

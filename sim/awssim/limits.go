@@ -1,6 +1,7 @@
 package awssim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,6 +24,21 @@ const (
 	LimitValuesPerRule           Limit = "condition-values-per-alb-rule"                         // 5
 	LimitWildcardsPerRule        Limit = "condition-wildcards-per-alb-rule"                      // 6
 	LimitCertificatesPerBalancer Limit = "certificates-per-application-load-balancer"            // 25, default ones aside
+)
+
+// The quotas of Network and Gateway Load Balancers. Those above that are per
+// balancer apply only to Application Load Balancers, but for that on rules.
+const (
+	LimitNetworkBalancers               Limit = "network-load-balancers"                                  // 50
+	LimitListenersPerNetworkBalancer    Limit = "listeners-per-network-load-balancer"                     // 50
+	LimitCertificatesPerNetworkBalancer Limit = "certificates-per-network-load-balancer"                  // 25
+	LimitGroupsPerNetworkAction         Limit = "target-groups-per-action-on-network-load-balancer"       // 5
+	LimitTargetsPerNetworkBalancer      Limit = "targets-per-network-load-balancer"                       // 3000
+	LimitTargetsPerNetworkZone          Limit = "targets-per-availability-zone-per-network-load-balancer" // 500
+	LimitGatewayBalancers               Limit = "gateway-load-balancers"                                  // 100
+	LimitGatewayBalancersPerVPC         Limit = "gateway-load-balancers-per-vpc"                          // 100
+	LimitGatewayGroups                  Limit = "geneve-target-groups"                                    // 100
+	LimitTargetsPerGatewayZone          Limit = "targets-per-availability-zone-per-gateway-load-balancer" // 300
 )
 
 // The quotas of ACM, which DescribeAccountLimits does not list.
@@ -50,6 +66,17 @@ var quotas = map[Limit]struct {
 	LimitWildcardsPerRule:        {6, "ValidationError"},
 	LimitCertificatesPerBalancer: {25, "TooManyCertificates"},
 
+	LimitNetworkBalancers:               {50, "TooManyLoadBalancers"},
+	LimitListenersPerNetworkBalancer:    {50, "TooManyListeners"},
+	LimitCertificatesPerNetworkBalancer: {25, "TooManyCertificates"},
+	LimitGroupsPerNetworkAction:         {5, "ValidationError"},
+	LimitTargetsPerNetworkBalancer:      {3000, "TooManyTargets"},
+	LimitTargetsPerNetworkZone:          {500, "TooManyTargets"},
+	LimitGatewayBalancers:               {100, "TooManyLoadBalancers"},
+	LimitGatewayBalancersPerVPC:         {100, "TooManyLoadBalancers"},
+	LimitGatewayGroups:                  {100, "TooManyTargetGroups"},
+	LimitTargetsPerGatewayZone:          {300, "TooManyTargets"},
+
 	LimitCertificates:        {2500, acmQuotaCode},
 	LimitNamesPerCertificate: {10, acmQuotaCode},
 }
@@ -76,29 +103,61 @@ func (c *Cloud) checkLimit(name Limit, use int) *failure {
 	return nil
 }
 
-// checkLoad takes the groups that a balancer would forward to, and any targets
-// about to join one of them.
-func (c *Cloud) checkLoad(groups []*group, joining []Target) *failure {
-	if f := c.checkLimit(LimitGroupsPerBalancer, len(groups)); f != nil {
-		return f
-	}
-	total, most, byID := 0, 0, map[string]int{}
-	count := func(id string) {
-		byID[id]++
-		total, most = total+1, max(most, byID[id])
-	}
-	for _, g := range groups {
-		for _, t := range g.registered {
-			count(t.ID)
+// checkRoomFor takes a balancer that is about to be created.
+func (c *Cloud) checkRoomFor(b *balancer) *failure {
+	inRegion, inVPC := 1, 1
+	for _, other := range c.balancers {
+		if other.family == b.family {
+			if inRegion++; other.vpc == b.vpc {
+				inVPC++
+			}
 		}
 	}
-	for _, t := range joining {
-		count(t.ID)
+	f := c.checkLimit(b.family.balancers, inRegion)
+	if b.family == gwlb {
+		f = cmp.Or(f, c.checkLimit(LimitGatewayBalancersPerVPC, inVPC))
 	}
-	if f := c.checkLimit(LimitTargetsPerBalancer, total); f != nil {
-		return f
+	return f
+}
+
+// checkRoomForGroup counts GENEVE groups towards both quotas.
+func (c *Cloud) checkRoomForGroup(g *group) *failure {
+	f := c.checkLimit(LimitGroups, len(c.groups)+1)
+	if g.family() == gwlb {
+		peers := slices.DeleteFunc(slices.Clone(c.groupOrder), func(o *group) bool { return o.family() != gwlb })
+		f = cmp.Or(f, c.checkLimit(LimitGatewayGroups, len(peers)+1))
 	}
-	return c.checkLimit(LimitRegistrationsPerTarget, most)
+	return f
+}
+
+// checkLoad takes the groups that a balancer would forward to, and any targets
+// about to join one of them.
+func (c *Cloud) checkLoad(b *balancer, groups []*group, joining []*target) *failure {
+	targets := append(targetsIn(groups), joining...)
+	byID, byZone := map[string]int{}, map[string]int{}
+	var sameID, sameZone, anyZone int
+	for _, t := range targets {
+		byID[t.ID]++
+		sameID = max(sameID, byID[t.ID])
+		if t.zone == "" || t.zone == allZones {
+			anyZone++
+		} else {
+			byZone[t.zone]++
+			sameZone = max(sameZone, byZone[t.zone])
+		}
+	}
+	if b.family == alb {
+		return cmp.Or(
+			c.checkLimit(LimitGroupsPerBalancer, len(groups)),
+			c.checkLimit(LimitTargetsPerBalancer, len(targets)),
+			c.checkLimit(LimitRegistrationsPerTarget, sameID),
+		)
+	}
+	f := c.checkLimit(b.family.targetsPerZone, sameZone+anyZone)
+	if b.family == nlb {
+		f = cmp.Or(f, c.checkLimit(LimitTargetsPerNetworkBalancer, len(targets)))
+	}
+	return f
 }
 
 type wireLimit struct {

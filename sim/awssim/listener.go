@@ -2,10 +2,8 @@ package awssim
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
-	"strings"
-
-	"github.com/interlock/interlock/sim"
 )
 
 type listener struct {
@@ -15,27 +13,9 @@ type listener struct {
 	fallback *rule    // the default rule
 	rules    []*rule  // the others, by priority
 	extras   []string // the SNI list, sorted; never changed in place
+
+	attributes map[string]string
 }
-
-// A frontend is how a listener takes connections.
-type frontend struct {
-	port                int
-	protocol            sim.Protocol
-	certificate, policy string
-}
-
-const defaultPolicy = "ELBSecurityPolicy-2016-08"
-
-// policies lists security policies without their common prefix.
-var policies = strings.Fields(`
-	2015-05 2016-08 TLS-1-0-2015-04 TLS-1-1-2017-01 TLS-1-2-2017-01 TLS-1-2-Ext-2018-06
-	FS-2018-06 FS-1-1-2019-08 FS-1-2-2019-08 FS-1-2-Res-2019-08 FS-1-2-Res-2020-10
-	TLS13-1-0-2021-06 TLS13-1-1-2021-06 TLS13-1-2-2021-06 TLS13-1-3-2021-06
-	TLS13-1-2-Res-2021-06 TLS13-1-2-Ext1-2021-06 TLS13-1-2-Ext2-2021-06
-	TLS13-1-0-FIPS-2023-04 TLS13-1-1-FIPS-2023-04 TLS13-1-2-FIPS-2023-04 TLS13-1-3-FIPS-2023-04
-	TLS13-1-2-Res-FIPS-2023-04 TLS13-1-2-Ext0-FIPS-2023-04 TLS13-1-2-Ext1-FIPS-2023-04 TLS13-1-2-Ext2-FIPS-2023-04
-	TLS13-1-0-PQ-2025-09 TLS13-1-2-PQ-2025-09 TLS13-1-3-PQ-2025-09
-	TLS13-1-2-Res-PQ-2025-09 TLS13-1-2-Ext1-PQ-2025-09 TLS13-1-2-Ext2-PQ-2025-09`)
 
 func (c *Cloud) findListener(arn string) (*listener, *failure) {
 	return find(listenerKind, c.listeners, arn)
@@ -46,64 +26,6 @@ func (b *balancer) listenerOn(port int) *listener {
 		return b.listeners[i]
 	}
 	return nil
-}
-
-type wireListenerSettings struct {
-	Port                 *int
-	Protocol             sim.Protocol
-	SslPolicy            string
-	Certificates         []wireCertificate
-	AlpnPolicy           []none
-	MutualAuthentication *mutualAuthentication
-	DefaultActions       []wireAction
-}
-
-type wireCertificate struct {
-	CertificateArn string
-	IsDefault      *bool
-}
-
-type mutualAuthentication struct{ Mode string }
-
-// parseFrontend returns fe with the fields that the request gives. It passes a
-// certificate that is merely too new, which counts only if nothing else is wrong.
-func (c *Cloud) parseFrontend(in wireListenerSettings, fe frontend) (frontend, *failure) {
-	fe.port, fe.protocol = valueOr(in.Port, fe.port), cmp.Or(in.Protocol, fe.protocol)
-	if f := cmp.Or(
-		checkRange("Port", fe.port, 1, 65535),
-		checkOneOf("Listener protocol", fe.protocol, sim.HTTP, sim.HTTPS),
-	); f != nil {
-		return fe, f
-	}
-	if fe.protocol == sim.HTTP {
-		if len(in.Certificates) > 0 || in.SslPolicy != "" || in.MutualAuthentication != nil {
-			return fe, invalid("A certificate, security policy or mutual authentication cannot be specified for HTTP listeners")
-		}
-		return frontend{port: fe.port, protocol: sim.HTTP}, nil
-	}
-
-	if len(in.Certificates) > 1 {
-		return fe, refuse("TooManyCertificates", "Only one default certificate can be specified")
-	}
-	for _, cert := range in.Certificates {
-		if f := c.checkCertificate(cert); f != nil && f.refusal == Rejected {
-			return fe, f
-		}
-		fe.certificate = cert.CertificateArn
-	}
-	fe.policy = cmp.Or(in.SslPolicy, fe.policy)
-	policy, prefixed := strings.CutPrefix(fe.policy, "ELBSecurityPolicy-")
-	switch {
-	case fe.certificate == "":
-		return fe, invalid("A certificate must be specified for HTTPS listeners") // reported
-	case fe.policy == "":
-		return fe, invalid("A security policy must be specified when a listener changes to HTTPS")
-	case !prefixed || !slices.Contains(policies, policy):
-		return fe, refuse("SSLPolicyNotFound", "SSL policy '%s' not found", fe.policy)
-	case in.MutualAuthentication != nil && in.MutualAuthentication.Mode != "off":
-		return fe, notSimulated("mutual authentication")
-	}
-	return fe, nil
 }
 
 type createListenerInput struct {
@@ -117,24 +39,27 @@ func (c *Cloud) createListener(in createListenerInput) (*listenerList, *failure)
 	if f != nil {
 		return nil, f
 	}
-	fe, badFrontend := c.parseFrontend(in.wireListenerSettings, frontend{policy: defaultPolicy})
-	tags, badTags := parseTags(in.Tags)
+	fe, badFrontend := c.parseFrontend(b, in.wireListenerSettings, frontend{policy: defaultPolicy})
+	tags, badTags := c.parseTagsFor(b.family, in.Tags)
 	act, badAction := c.parseActions(in.DefaultActions)
 	if f := cmp.Or(badFrontend, badTags, badAction); f != nil {
 		return nil, f
 	}
 	if old := b.listenerOn(fe.port); old != nil {
-		if old.frontend != fe || !old.fallback.action.equal(act.Action) {
+		if !reflect.DeepEqual(old.frontend, fe) || !old.fallback.action.equal(act.Action) {
 			return nil, refuse("DuplicateListener", // reported
 				"A listener already exists on this port for this load balancer '%s'", b.arn)
 		}
 		return c.listenerList("", old), c.createAgain(&old.resource, tags)
 	}
-	if f := cmp.Or(c.checkLimit(LimitListenersPerBalancer, len(b.listeners)+1), c.admit(b, fe, act, nil), c.checkCertificates(in.Certificates)); f != nil {
+	if b.family != gwlb { // whose one listener holds the only port there is
+		f = c.checkLimit(b.family.listeners, len(b.listeners)+1)
+	}
+	if f := gravest(f, b.checkVerifiers(fe, nil), c.admitAction(b, fe, act, nil, nil), c.checkCertificates(in.Certificates)); f != nil {
 		return nil, f
 	}
 
-	l := &listener{frontend: fe, balancer: b}
+	l := &listener{frontend: fe, balancer: b, attributes: listenerAttributes[fe.protocol].defaults()}
 	c.create(&l.resource, listenerKind, b.path(), tags)
 	l.fallback = &rule{listener: l, action: act}
 	c.create(&l.fallback.resource, ruleKind, l.path(), map[string]string{})
@@ -176,7 +101,7 @@ func (c *Cloud) modifyListener(in modifyListenerInput) (*listenerList, *failure)
 	if f != nil {
 		return nil, f
 	}
-	fe, f := c.parseFrontend(in.wireListenerSettings, l.frontend)
+	fe, f := c.parseFrontend(l.balancer, in.wireListenerSettings, l.frontend)
 	if f != nil {
 		return nil, f
 	}
@@ -194,9 +119,14 @@ func (c *Cloud) modifyListener(in modifyListenerInput) (*listenerList, *failure)
 			return nil, f
 		}
 	}
-	if f := cmp.Or(c.admit(l.balancer, fe, act, l.fallback), c.checkCertificates(in.Certificates)); f != nil {
+	if fe.port != l.port {
+		f = l.checkUnused()
+	}
+	admission := c.admitAction(l.balancer, fe, act, l.namedGroups(l.fallback), l.fallback)
+	if f := gravest(f, l.balancer.checkVerifiers(fe, l), admission, c.checkCertificates(in.Certificates)); f != nil {
 		return nil, f
 	}
+	l.attributes = listenerAttributes[fe.protocol].carryOver(l.attributes)
 	l.frontend, l.fallback.action = fe, act
 	c.commit(l.balancer)
 	return c.listenerList("", l), nil
@@ -205,6 +135,9 @@ func (c *Cloud) modifyListener(in modifyListenerInput) (*listenerList, *failure)
 func (c *Cloud) deleteListener(in struct{ ListenerArn string }) (*none, *failure) {
 	l, f := c.findListener(in.ListenerArn)
 	if f != nil {
+		return nil, f
+	}
+	if f := l.checkUnused(); f != nil {
 		return nil, f
 	}
 	c.removeListener(l)
@@ -233,11 +166,14 @@ type listenerList struct {
 func (c *Cloud) listenerList(next string, listeners ...*listener) *listenerList {
 	return &listenerList{mapped(listeners, func(l *listener) wireListener {
 		w := wireListenerSettings{
-			Port: new(l.port), Protocol: l.protocol, SslPolicy: l.policy, DefaultActions: c.wireActions(l.fallback.action),
+			Port: unlessZero(l.port), Protocol: l.protocol, SslPolicy: l.policy, DefaultActions: c.wireActions(l.fallback.action),
+			MutualAuthentication: c.wireMutualTLS(l.frontend),
 		}
-		if l.protocol == sim.HTTPS {
+		if l.alpn != "" {
+			w.AlpnPolicy = []string{l.alpn}
+		}
+		if endsTLS(l.protocol) {
 			w.Certificates = []wireCertificate{{CertificateArn: l.certificate}}
-			w.MutualAuthentication = &mutualAuthentication{"off"}
 		}
 		return wireListener{w, l.arn, l.balancer.arn}
 	}), next}

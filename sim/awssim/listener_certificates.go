@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/interlock/interlock/sim"
 )
 
 func (w wireCertificate) check() *failure {
@@ -94,10 +92,10 @@ func (c *Cloud) addListenerCertificates(in listenerCertificatesInput) (*listener
 	for _, other := range without(l.balancer.listeners, l) {
 		use += len(other.extras)
 	}
-	if l.protocol != sim.HTTPS {
-		return nil, invalid("A certificate cannot be specified for HTTP listeners")
+	if !endsTLS(l.protocol) {
+		return nil, invalid("A certificate cannot be specified for %s listeners", cmp.Or(l.protocol, "gateway"))
 	}
-	if f := gravest(f, c.checkCertificates(in.Certificates), c.checkLimit(LimitCertificatesPerBalancer, use)); f != nil {
+	if f := gravest(f, c.checkCertificates(in.Certificates), c.checkLimit(l.balancer.family.certificates, use)); f != nil {
 		return nil, f
 	}
 	l.extras = extras

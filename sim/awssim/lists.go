@@ -19,18 +19,27 @@ type paging struct {
 
 const markerPrefix = "after "
 
-// page cuts one page out of a listing. Items are ordered by a seeded hash of
-// their key, and a marker is the last position given out, so a listing that
-// changes between pages neither skips nor repeats what stays in it.
-func page[T any](c *Cloud, in paging, items []T, key func(T) string) (part []T, next string, f *failure) {
-	size := valueOr(in.PageSize, 400)
+// parsePaging returns the size of a page, and the position that it starts after.
+func (c *Cloud) parsePaging(in paging) (size int, last string, f *failure) {
+	size = valueOr(in.PageSize, 400)
 	if f := checkRange("Page size", size, 1, 400); f != nil {
-		return nil, "", f
+		return 0, "", f
 	}
 	marker, err := base64.RawURLEncoding.DecodeString(in.Marker)
 	last, ok := strings.CutPrefix(string(marker), markerPrefix)
 	if in.Marker != "" && (err != nil || !ok) {
-		return nil, "", invalid("The marker '%s' is not valid", in.Marker)
+		return 0, "", invalid("The marker '%s' is not valid", in.Marker)
+	}
+	return min(size, c.opts.PageSize), last, nil
+}
+
+// page cuts one page out of a listing. Items are ordered by a seeded hash of
+// their key, and a marker is the last position given out, so a listing that
+// changes between pages neither skips nor repeats what stays in it.
+func page[T any](c *Cloud, in paging, items []T, key func(T) string) (part []T, next string, f *failure) {
+	size, last, f := c.parsePaging(in)
+	if f != nil {
+		return nil, "", f
 	}
 	rest := make(map[string]T, len(items))
 	for _, item := range items {
@@ -39,7 +48,7 @@ func page[T any](c *Cloud, in paging, items []T, key func(T) string) (part []T, 
 		}
 	}
 	positions := slices.Sorted(maps.Keys(rest))
-	if size = min(size, c.opts.PageSize); len(positions) > size {
+	if len(positions) > size {
 		positions = positions[:size]
 		next = base64.RawURLEncoding.EncodeToString([]byte(markerPrefix + positions[size-1]))
 	}
@@ -58,6 +67,30 @@ func (c *Cloud) position(key string) string {
 func listing[T object](c *Cloud, in paging, objects []T) ([]T, string, *failure) {
 	visible := slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return o.base().hidden })
 	return page(c, in, visible, func(o T) string { return o.base().arn })
+}
+
+// seekGroup returns the index of a position in c.groupOrder, or where it would be.
+func (c *Cloud) seekGroup(position string) int {
+	i, _ := slices.BinarySearchFunc(c.groupOrder, position, func(g *group, p string) int { return strings.Compare(g.position, p) })
+	return i
+}
+
+// listGroups is a listing of all groups, which looks only at those near the page.
+func (c *Cloud) listGroups(in paging) ([]*group, string, *failure) {
+	size, last, f := c.parsePaging(in)
+	if f != nil {
+		return nil, "", f
+	}
+	var near []*group
+	for _, g := range c.groupOrder[c.seekGroup(last):] {
+		if len(near) > size {
+			break
+		}
+		if !g.hidden && g.position != last {
+			near = append(near, g)
+		}
+	}
+	return listing(c, in, near)
 }
 
 // batch looks up the objects that a call names. One miss fails it.

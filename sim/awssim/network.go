@@ -2,6 +2,7 @@ package awssim
 
 import (
 	"fmt"
+	"net/netip"
 	"slices"
 )
 
@@ -17,7 +18,8 @@ func Subnets() []string {
 }
 
 // A Network is a VPC. All of 10.0.0.0/16 counts as inside it, and as in a zone
-// that any of its balancers has enabled.
+// that any of its balancers has enabled. The subnets of its first zone have
+// 10.0.0.*, those of the second 10.0.1.*, of the third 10.0.2.*, and so on round.
 type Network struct {
 	VPC           string
 	Subnets       []string // three, each in its own zone
@@ -89,44 +91,19 @@ func (c *Cloud) addNetwork(n Network) {
 
 func (c *Cloud) zone(i int) string { return c.opts.Region + string("abc"[i%3]) }
 
-// checkSubnets returns the VPC of a balancer's subnets, and the subnets sorted.
-// Its messages are made up.
-func (c *Cloud) checkSubnets(ids []string, mappings []subnetMapping) (vpc string, sorted []string, f *failure) {
-	if len(ids) > 0 && len(mappings) > 0 {
-		return "", nil, invalid("You can specify either subnets or subnet mappings, not both")
-	}
-	for _, m := range mappings {
-		ids = append(ids, m.SubnetId)
-	}
-	zones := map[string]bool{}
-	for _, id := range ids {
-		s, ok := c.subnets[id]
-		switch {
-		case !ok:
-			return "", nil, refuse("SubnetNotFound", "The subnet ID '%s' is not valid", id)
-		case vpc != "" && s.vpc != vpc:
-			return "", nil, misconfigured("All subnets must belong to the same VPC")
-		case zones[s.zone]:
-			return "", nil, misconfigured("A load balancer cannot be attached to multiple subnets in the same Availability Zone")
-		}
-		vpc, zones[s.zone] = s.vpc, true
-	}
-	if len(zones) < 2 {
-		return "", nil, invalid("At least two subnets in two different Availability Zones must be specified")
-	}
-	return vpc, sortedSet(ids), nil
-}
-
-type subnetMapping struct{ SubnetId string }
+func (c *Cloud) zoneOf(addr netip.Addr) string { return c.zone(int(addr.As16()[14])) }
 
 // checkSecurityGroups's messages are made up.
-func (c *Cloud) checkSecurityGroups(vpc string, ids []string) *failure {
+func (c *Cloud) checkSecurityGroups(b *balancer, ids []string) *failure {
+	if b.family == gwlb {
+		return misconfigured("Security groups are not supported for load balancers of type 'gateway'")
+	}
 	if len(ids) < 1 || len(ids) > 5 {
 		return invalid("A load balancer must have between 1 and 5 security groups")
 	}
 	for _, id := range ids {
-		if c.securityGroups[id] != vpc {
-			return refuse("InvalidSecurityGroup", "Security group '%s' does not exist in VPC '%s'", id, vpc)
+		if c.securityGroups[id] != b.vpc {
+			return refuse("InvalidSecurityGroup", "Security group '%s' does not exist in VPC '%s'", id, b.vpc)
 		}
 	}
 	return nil

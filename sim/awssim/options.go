@@ -32,13 +32,17 @@ type Options struct {
 	NoShuffle  bool // keep lists in order, and replies the same from call to call
 	NoThrottle bool // never answer Throttling
 
-	// CheckZeroWeight health-checks groups that are forwarded to only at
-	// weight 0. By default they are unused.
+	// CheckZeroWeight health-checks groups that an Application Load Balancer
+	// forwards to only at weight 0. By default they are unused.
 	CheckZeroWeight bool
 
 	// RepeatedCreateTags makes a create call that finds its object in
 	// existence apply its tags to it. By default they are dropped.
 	RepeatedCreateTags bool
+
+	// RefuseGatewayTags refuses tags in the calls that create a Gateway Load
+	// Balancer, its listener or a GENEVE group, as AWS once did and may still.
+	RefuseGatewayTags bool
 }
 
 // Timing holds the cloud's delays. Each is an upper bound: an actual delay is
@@ -50,9 +54,12 @@ type Timing struct {
 	DataPlaneLag time.Duration // until a write affects traffic
 	Registration time.Duration // from a target's arrival in the data plane to its first check interval
 	DetachLinger time.Duration // while a detached group or certificate stays bound to its balancer
-	DeleteLinger time.Duration // while a deleted balancer keeps its name, groups and certificates
+	DeleteLinger time.Duration // while a deleted balancer keeps its name, groups, certificates and addresses, or one that was a target stays in use
 	DNSSpread    time.Duration // until a change to a hosted zone is INSYNC, and resolvers can see it
 	Issuance     time.Duration // from the arrival in DNS of a certificate's last validation record until it is ISSUED
+
+	FlowRegistration time.Duration // added to Registration on Network and Gateway Load Balancers
+	ServiceStartUp   time.Duration // until a [Service] registers its targets
 }
 
 // DefaultTiming returns realistic delays. A detached group or certificate can be
@@ -68,5 +75,8 @@ func DefaultTiming() *Timing {
 		DeleteLinger: 15 * time.Second,
 		DNSSpread:    time.Minute,
 		Issuance:     5 * time.Minute,
+
+		FlowRegistration: 90 * time.Second,
+		ServiceStartUp:   time.Minute,
 	}
 }

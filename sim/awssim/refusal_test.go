@@ -94,7 +94,7 @@ func TestBalancerRefusals(t *testing.T) {
 		{"one missing in a batch", "LoadBalancerNotFound", describe(func(f *fixture) []string { return []string{*f.web, *absent(f.web)} })},
 		{"batch of 21", "ValidationError: '20'", describe(func(f *fixture) []string { return slices.Repeat([]string{*f.web}, 21) })},
 		{"ARN of another kind", "ValidationError: ARN", func(f *fixture) error { return f.deleteBalancer(f.app) }},
-		{"network type", "NotSimulated: network", create(func(_ *fixture, in *lbIn) { in.Type = "network" })},
+		{"unknown type", "ValidationError: classic", create(func(_ *fixture, in *lbIn) { in.Type = "classic" })},
 		{"unmodelled parameter", "NotSimulated: CustomerOwnedIpv4Pool", create(func(_ *fixture, in *lbIn) { in.CustomerOwnedIpv4Pool = new("p") })},
 		{"unmodelled action", "NotSimulated: DescribeTrustStores", func(f *fixture) error { return errOf(f.DescribeTrustStores(f.ctx, nil)) }},
 	})
@@ -128,7 +128,7 @@ func TestGroupRefusals(t *testing.T) {
 		{"TCP check", "ValidationError: protocol", create(func(in *groupIn) { in.HealthCheckProtocol = "TCP" })},
 		{"checks off", "ValidationError: enabled", create(func(in *groupIn) { in.HealthCheckEnabled = new(false) })},
 		{"matcher", "ValidationError: matcher", create(func(in *groupIn) { in.Matcher = &types.Matcher{HttpCode: new("200-500")} })},
-		{"lambda", "NotSimulated: lambda", create(func(in *groupIn) { in.TargetType = "lambda" })},
+		{"function with a port", "ValidationError: lambda", create(func(in *groupIn) { in.TargetType = "lambda" })},
 		{"interval down to the timeout", "ValidationError: smaller than the interval", func(f *fixture) error {
 			return errOf(f.ModifyTargetGroup(f.ctx, &elbv2.ModifyTargetGroupInput{TargetGroupArn: f.app, HealthCheckIntervalSeconds: aws.Int32(5)}))
 		}},

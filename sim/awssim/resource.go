@@ -18,9 +18,13 @@ func (r *resource) base() *resource { return r }
 
 // create gives a new object its identity, and starts its read lag.
 func (c *Cloud) create(r *resource, k kind, path string, tags map[string]string) {
-	r.arn = c.arn("elasticloadbalancing", k.prefix+path+"/"+c.newID(k.prefix+path, 16))
+	r.arn = c.newARN(k, path)
 	r.tags, r.hidden = tags, true
 	c.after(c.jitter(c.timing.ReadLag), func() { r.hidden = false })
+}
+
+func (c *Cloud) newARN(k kind, path string) string {
+	return c.arn("elasticloadbalancing", k.prefix+path+"/"+c.newID(k.prefix+path, 16))
 }
 
 // A kind is a type of resource, as ARNs and errors know it.

@@ -3,30 +3,48 @@ package awssim
 import (
 	"cmp"
 	"net"
-	"net/netip"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/interlock/interlock/sim"
 )
 
-// A Target is an IP address or an instance, and a port.
+// A Target is an IP address, an instance or the ARN of a balancer, with a port; or
+// the ARN of a function, with none. Those two identify it within its group.
 type Target struct {
 	ID   string
 	Port int
+
+	AvailabilityZone string // only for an address outside the VPC
+	QUICServerID     string
 }
 
 // String returns the target as it appears in a sim.Outcome.
-func (t Target) String() string { return net.JoinHostPort(t.ID, strconv.Itoa(t.Port)) }
+func (t Target) String() string {
+	if t.Port == 0 {
+		return t.ID
+	}
+	return net.JoinHostPort(t.ID, strconv.Itoa(t.Port))
+}
+
+// splitTarget undoes [Target.String].
+func splitTarget(s string) wireTarget {
+	if id, digits, err := net.SplitHostPort(s); err == nil {
+		if port, err := strconv.Atoi(digits); err == nil {
+			return wireTarget{Id: id, Port: &port}
+		}
+	}
+	return wireTarget{Id: s}
+}
 
 // A target is one registration. Registering again after deregistering makes
 // another, which starts with no health.
 type target struct {
 	Target
-	group *group
-	zone  string
+	group    *group
+	zone     string
+	balancer *balancer // the one that it stands for, if any
 
 	checkers int // data planes that check it
 	health   health
@@ -35,71 +53,33 @@ type target struct {
 }
 
 func findTarget(targets []*target, key Target) *target {
-	if i := slices.IndexFunc(targets, func(t *target) bool { return t.Target == key }); i >= 0 {
+	if i := slices.IndexFunc(targets, func(t *target) bool { return t.ID == key.ID && t.Port == key.Port }); i >= 0 {
 		return targets[i]
 	}
 	return nil
+}
+
+func targetsIn(groups []*group) (targets []*target) {
+	for _, g := range groups {
+		targets = append(targets, g.registered...)
+	}
+	return targets
 }
 
 type wireTarget struct {
 	Id               string
 	Port             *int
 	AvailabilityZone string
+	QuicServerId     string
+}
+
+func (t *target) wire() wireTarget {
+	return wireTarget{t.ID, unlessZero(t.Port), t.zone, t.QUICServerID}
 }
 
 type targetsInput struct {
 	TargetGroupArn string
 	Targets        []wireTarget
-}
-
-// parseTarget fills in the group's port.
-func (g *group) parseTarget(in wireTarget) (Target, *failure) {
-	t := Target{in.Id, valueOr(in.Port, g.Port)}
-	if g.TargetType == "ip" {
-		addr, err := netip.ParseAddr(t.ID)
-		if err != nil || addr.Is6() != g.isIPv6() {
-			return t, invalid("The IP address '%s' is not a valid %s address", t.ID, g.IPAddressType)
-		}
-		t.ID = addr.String()
-	} else if !strings.HasPrefix(t.ID, "i-") {
-		return t, invalid("Instance ID '%s' is not valid", t.ID)
-	}
-	return t, checkRange("Port", t.Port, 1, 65535)
-}
-
-var (
-	vpcRange    = netip.MustParsePrefix("10.0.0.0/16")
-	sharedRange = netip.MustParsePrefix("100.64.0.0/10")
-)
-
-// locate checks that a target can be registered, and returns its zone.
-func (c *Cloud) locate(g *group, id, zone string) (string, *failure) {
-	if g.TargetType == "instance" {
-		switch {
-		case zone != "":
-			return "", invalid("An Availability Zone cannot be specified for targets of type 'instance'")
-		case c.instances[id] != g.VPC:
-			return "", refuse("InvalidTarget", "The following targets are not in the target group VPC '%s': '%s'", g.VPC, id)
-		case c.backends[id] == BackendStopped:
-			return "", refuse("InvalidTarget", // reported
-				"The following targets are not in a running state and cannot be registered: '%s'", id)
-		}
-		return "", nil
-	}
-	addr := netip.MustParseAddr(id) // parseTarget has seen it
-	switch {
-	case addr.Is6() || vpcRange.Contains(addr):
-		home := c.zone(int(addr.As16()[14]))
-		if zone == "" {
-			return home, nil
-		}
-		return home, checkOneOf("Availability Zone", zone, c.zone(0), c.zone(1), c.zone(2))
-	case !addr.IsPrivate() && !sharedRange.Contains(addr):
-		return "", invalid("The IP address '%s' is not in a private range", id)
-	case zone == "":
-		return "", invalid("The Availability Zone is required for IP address '%s' because it is not in the VPC", id)
-	}
-	return zone, checkOneOf("Availability Zone", zone, "all")
 }
 
 func (c *Cloud) registerTargets(in targetsInput) (*none, *failure) {
@@ -110,37 +90,55 @@ func (c *Cloud) registerTargets(in targetsInput) (*none, *failure) {
 	if len(in.Targets) == 0 {
 		return nil, invalid("At least one target must be specified")
 	}
-	next := slices.Clone(g.registered)
-	var joining []Target
-	for _, w := range in.Targets {
-		key, f := g.parseTarget(w)
-		if f != nil {
-			return nil, f
-		}
-		zone, f := c.locate(g, key.ID, w.AvailabilityZone)
-		if f != nil {
-			return nil, f
-		}
-		if findTarget(next, key) == nil {
-			next = append(next, &target{Target: key, group: g, zone: zone})
-			joining = append(joining, key)
-		}
-	}
-	f = c.checkLimit(LimitTargetsPerGroup, len(next))
-	if f == nil && g.holder != nil {
-		f = c.checkLoad(g.holder.groups, joining)
-	}
+	joining, f := c.checkRegistration(g, in.Targets)
 	if f != nil {
 		return nil, f
 	}
-	for _, key := range joining {
-		if t := findTarget(g.draining, key); t != nil {
-			t.endDraining()
+	c.register(g, joining)
+	return &none{}, nil
+}
+
+// checkRegistration returns those of the targets that g does not have yet.
+func (c *Cloud) checkRegistration(g *group, list []wireTarget) ([]*target, *failure) {
+	next := slices.Clone(g.registered)
+	for _, w := range list {
+		t, f := c.newTarget(g, w)
+		if f != nil {
+			return nil, f
+		}
+		if old := findTarget(next, t.Target); old == nil {
+			next = append(next, t)
+		} else if old.QUICServerID != t.QUICServerID {
+			return nil, invalid("The QUIC server ID of registered target '%s' cannot be changed", t.ID)
 		}
 	}
-	g.registered = next
+	if g.hasOneTarget() && len(next) > 1 {
+		return nil, refuse("TooManyTargets", "A target group with target type '%s' can have only one target", g.TargetType)
+	}
+	joining := next[len(g.registered):]
+	f := cmp.Or(c.checkLimit(LimitTargetsPerGroup, len(next)), checkServerIDs(next))
+	if b := g.holder; b != nil {
+		f = cmp.Or(f, c.checkLoad(b, b.groups, joining))
+		for _, l := range b.listeners {
+			if groups := l.namedGroups(nil); slices.Contains(groups, g) {
+				f = cmp.Or(f, b.checkReach(append(targetsIn(groups), joining...)))
+			}
+		}
+	}
+	return joining, f
+}
+
+func (c *Cloud) register(g *group, joining []*target) {
+	for _, t := range joining {
+		if old := findTarget(g.draining, t.Target); old != nil {
+			old.endDraining()
+		}
+		if b := t.balancer; b != nil {
+			b.registrations = append(b.registrations, t)
+		}
+	}
+	g.registered = slices.Concat(g.registered, joining)
 	c.shipGroup(g)
-	return &none{}, nil
 }
 
 func (c *Cloud) deregisterTargets(in targetsInput) (*none, *failure) {
@@ -155,28 +153,25 @@ func (c *Cloud) deregisterTargets(in targetsInput) (*none, *failure) {
 	if f != nil {
 		return nil, f
 	}
+	c.deregister(g, keys)
+	return &none{}, nil
+}
+
+func (c *Cloud) deregister(g *group, keys []Target) {
 	delay := time.Duration(numberIn(g.attributes, deregistrationDelay)) * time.Second
 	for _, key := range keys {
 		if t := findTarget(g.registered, key); t != nil {
 			g.registered, g.draining = without(g.registered, t), append(g.draining, t)
 			t.drained = c.after(delay, t.endDraining)
+			c.release(t)
 		}
 	}
 	c.shipGroup(g)
-	return &none{}, nil
 }
 
 func (t *target) endDraining() {
 	t.drained.Stop()
 	t.group.draining = without(t.group.draining, t)
-}
-
-func (g *group) parseTargets(list []wireTarget) (keys []Target, first *failure) {
-	for _, w := range list {
-		key, f := g.parseTarget(w)
-		keys, first = append(keys, key), cmp.Or(first, f)
-	}
-	return keys, first
 }
 
 // numberIn reads a numeric attribute. The word "off" counts as zero.
