@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"time"
 	"unicode/utf8"
-
-	"github.com/interlock/interlock/sim"
 )
 
 // ActionType is the type of an action, as the API names it.
@@ -151,7 +149,7 @@ func (c *Cloud) parseActions(list []wireAction) (*action, *failure) {
 		return nil, f
 	}
 	for _, to := range a.groups {
-		if to.ProtocolVersion == "HTTP2" || to.ProtocolVersion == "GRPC" {
+		if to.needsHTTP2() {
 			return nil, unfitAction("Target group '%s' has the protocol version '%s', which supports only forward actions", to.arn, to.ProtocolVersion)
 		}
 	}
@@ -185,9 +183,6 @@ func (c *Cloud) parseForward(in wireAction, a *action) *failure {
 	if in.TargetGroupArn != "" && (len(list) > 1 || list[0].TargetGroupArn != in.TargetGroupArn) {
 		return invalid("TargetGroupArn can accompany ForwardConfig only if both name the same single target group")
 	}
-	if f := c.checkLimit(LimitGroupsPerAction, len(list)); f != nil {
-		return f
-	}
 
 	stickiness := valueOr(config.TargetGroupStickinessConfig, wireStickiness{})
 	if d := valueOr(stickiness.DurationSeconds, 1); d < 1 || d > 604800 {
@@ -216,6 +211,9 @@ func (c *Cloud) parseForward(in wireAction, a *action) *failure {
 	}
 	slices.SortFunc(a.groups, func(x, y *group) int { return cmp.Compare(x.Name, y.Name) })
 	a.Groups = mapped(a.groups, func(g *group) WeightedGroup { return WeightedGroup{g.Name, weights[g.arn]} })
+	if f := c.checkLimit(LimitGroupsPerAction, len(list)); f != nil && a.forwardsRequests() {
+		return f
+	}
 	switch {
 	case !stickiness.Enabled:
 		a.staleDuration = stickiness.DurationSeconds
@@ -234,10 +232,8 @@ func badStickiness() *failure {
 }
 
 // forwardsRequests tells a forward of an Application Load Balancer from one
-// that passes connections or packets on. A Lambda group has no protocol.
-func (a *action) forwardsRequests() bool {
-	return slices.Contains([]sim.Protocol{sim.HTTP, sim.HTTPS, ""}, a.groups[0].Protocol)
-}
+// that passes connections or packets on.
+func (a *action) forwardsRequests() bool { return a.groups[0].family() == alb }
 
 var fixedStatus = regexp.MustCompile(`^[245]\d\d$`)
 
@@ -285,7 +281,7 @@ func (c *Cloud) wireForward(a *action) *wireForward {
 	}
 	stickiness := &wireStickiness{a.Stickiness > 0, a.staleDuration}
 	switch {
-	case a.groups[0].Protocol == "GENEVE":
+	case a.groups[0].family() == gwlb:
 		stickiness = nil
 	case a.Stickiness > 0 && a.Stickiness != Untimed:
 		stickiness.DurationSeconds = new(seconds(a.Stickiness))

@@ -100,7 +100,7 @@ func (c *Cloud) parseConditions(b *balancer, list []wireCondition) ([]Condition,
 		if f != nil {
 			return nil, f
 		}
-		switch network := b.hasARNType("net"); {
+		switch network := b.family == nlb; {
 		case network && cond.IPAddressType == "":
 			return nil, invalid("Network Load Balancers support only a '%s' condition with an IpAddressType", FieldSourceIP)
 		case !network && cond.IPAddressType != "":

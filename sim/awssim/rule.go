@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 type rule struct {
@@ -48,11 +47,8 @@ func (c *Cloud) findEditableRule(arn string) (*rule, *failure) {
 	return r, f
 }
 
-// hasARNType takes the type as an ARN spells it: "app", "net" or "gwy".
-func (b *balancer) hasARNType(name string) bool { return strings.HasPrefix(b.path(), name+"/") }
-
 func (b *balancer) checkTakesRules() *failure {
-	if b.hasARNType("gwy") || b.hasARNType("net") && b.addressType == "ipv4" {
+	if b.family == gwlb || b.family == nlb && b.addressType == "ipv4" {
 		return misconfigured("Rules need an Application Load Balancer or a dualstack Network Load Balancer")
 	}
 	return nil

@@ -82,7 +82,7 @@ func (a *action) checkTransforms(b *balancer) *failure {
 	switch {
 	case a.Transforms == Transforms{}:
 		return nil
-	case !b.hasARNType("app"):
+	case b.family != alb:
 		return invalid("Only Application Load Balancers support transforms")
 	case a.Type != ActionForward:
 		return invalid("A rule with transforms must have a forward action")
