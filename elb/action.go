@@ -30,11 +30,13 @@ var (
 )
 
 // action is what a listener or rule does, in normal form: two are the same exactly
-// if their texts are.
+// if their texts are. The client secret cannot be read back, and is no part of that.
 type action struct {
 	forward
 	redirect *location
 	response *Response
+	guard    guard
+	rewrites rewrites
 	// others names the parts that a Spec cannot say.
 	others []string
 }
@@ -57,7 +59,7 @@ func (r *Redirect) withDefaults() location {
 
 // wantedAction resolves the names of groups as they stand on one balancer.
 func wantedAction(a Action, resolve func(name string) *group) action {
-	var out action
+	out := action{guard: wantedGuard(a)}
 	switch {
 	case a.Forward != nil:
 		out.forward = wantedForward(a.Forward, resolve)
@@ -82,6 +84,8 @@ func readAction(actions []types.Action, byARN func(string) *group) action {
 			r := a.FixedResponseConfig
 			status, _ := strconv.Atoi(aws.ToString(r.StatusCode)) // anything else reads as 0, and so differs
 			out.response = &Response{Status: status, ContentType: cmp.Or(ContentType(aws.ToString(r.ContentType)), PlainText), Body: aws.ToString(r.MessageBody)}
+		case !out.guarded() && readGuard(a).present():
+			out.guard = readGuard(a)
 		default:
 			out.others = append(out.others, string(a.Type))
 		}
@@ -90,27 +94,37 @@ func readAction(actions []types.Action, byARN func(string) *group) action {
 	return out
 }
 
-// wire reads the groups' ARNs, so it is for a running step.
-func (a action) wire(provider.Env) []types.Action {
+// wire reads the groups' ARNs and the client secret, so it is for a running step.
+// An action with no secret needs no env.
+func (a action) wire(env provider.Env) []types.Action {
+	if !a.guarded() {
+		return []types.Action{a.wireRoute()}
+	}
+	first, last := a.guard.wire(env), a.wireRoute()
+	first.Order, last.Order = new(int32(1)), new(int32(2))
+	return []types.Action{first, last}
+}
+
+func (a action) wireRoute() types.Action {
 	switch {
 	case a.redirect != nil:
 		r := *a.redirect
 		config := &types.RedirectActionConfig{Protocol: &r.protocol, Host: &r.host, Port: &r.port, Path: &r.path, Query: &r.query, StatusCode: r.status}
-		return []types.Action{{Type: types.ActionTypeEnumRedirect, RedirectConfig: config}}
+		return types.Action{Type: types.ActionTypeEnumRedirect, RedirectConfig: config}
 	case a.response != nil:
 		config := &types.FixedResponseActionConfig{StatusCode: new(strconv.Itoa(a.response.Status)), ContentType: new(string(a.response.ContentType))}
 		if a.response.Body != "" {
 			config.MessageBody = &a.response.Body
 		}
-		return []types.Action{{Type: types.ActionTypeEnumFixedResponse, FixedResponseConfig: config}}
+		return types.Action{Type: types.ActionTypeEnumFixedResponse, FixedResponseConfig: config}
 	}
-	return []types.Action{a.forward.wire()}
+	return a.forward.wire()
 }
 
 func (a action) equal(other action) bool { return a.String() == other.String() }
 
 func (a action) String() string {
-	parts := slices.Clone(a.others)
+	parts := slices.Concat(a.others, a.guard.text(), a.rewrites.text())
 	if r := a.redirect; r != nil {
 		parts = append(parts, fmt.Sprintf("redirect %s to %s://%s:%s%s?%s", strings.TrimPrefix(string(r.status), "HTTP_"), r.protocol, r.host, r.port, r.path, r.query))
 	}

@@ -2,11 +2,17 @@ package elb
 
 import "time"
 
-// Action is what a rule or a listener does with a request. Exactly one field is set.
+// Action is what a rule or a listener does with a request. Exactly one of the first
+// three fields is set.
 type Action struct {
 	Forward  *Forwarding `json:"forward,omitempty"`
 	Redirect *Redirect   `json:"redirect,omitempty"`
 	Response *Response   `json:"response,omitempty"`
+
+	// At most one of these checks the client first. They need an HTTPS listener.
+	OIDC    *OIDC    `json:"oidc,omitempty"`
+	Cognito *Cognito `json:"cognito,omitempty"`
+	JWT     *JWT     `json:"jwt,omitempty"`
 }
 
 // Forwarding shares requests among one to five groups.
