@@ -28,13 +28,19 @@ type validator struct {
 	spec         *Spec
 	certificates map[string]*Certificate
 	groups       map[string]*TargetGroup
-	owners       map[string]*LoadBalancer
+	// balancers has the Spec's own by name, and shared has those of other owners by a part of their ARN.
+	balancers, shared map[string]*balancerScope
+	// owners maps a group's name to the first balancer that forwards to it.
+	owners map[string]*balancerScope
 	// seen maps a name, within its scope, to the field that first had it.
 	seen map[[2]string]string
 }
 
 func validate(s *Spec) provider.Problems {
-	v := &validator{spec: s, certificates: map[string]*Certificate{}, groups: map[string]*TargetGroup{}, owners: s.groupOwners(), seen: map[[2]string]string{}}
+	v := &validator{
+		spec: s, certificates: map[string]*Certificate{}, groups: map[string]*TargetGroup{}, seen: map[[2]string]string{},
+		balancers: map[string]*balancerScope{}, shared: map[string]*balancerScope{}, owners: map[string]*balancerScope{},
+	}
 	for i := range s.Certificates {
 		v.certificates[s.Certificates[i].Name] = &s.Certificates[i]
 		v.certificate(fmt.Sprintf("Certificates[%d]", i), &s.Certificates[i])
@@ -45,6 +51,15 @@ func validate(s *Spec) provider.Problems {
 	}
 	for i := range s.LoadBalancers {
 		v.balancer(fmt.Sprintf("LoadBalancers[%d]", i), &s.LoadBalancers[i])
+	}
+	for i := range s.SharedListeners {
+		v.sharedListener(fmt.Sprintf("SharedListeners[%d]", i), &s.SharedListeners[i])
+	}
+	v.targetBalancers()
+	for i, arn := range s.Detached {
+		if at := fmt.Sprintf("Detached[%d]", i); v.arn(at, arn, groupARNs) {
+			v.unique(at, "detached", arn, "list it once")
+		}
 	}
 	return v.problems
 }
@@ -79,10 +94,12 @@ func (v *validator) seconds(path string, value Duration, low, high time.Duration
 }
 
 // oneOf checks an enum, whose zero value is always allowed.
-func oneOf[T ~string](v *validator, path string, value T, allowed ...T) {
-	if value != "" && !slices.Contains(allowed, value) {
-		v.problems.Add(path, fmt.Sprintf("%q is not known", value), fmt.Sprintf("use one of %q", allowed))
+func oneOf[T ~string](v *validator, path string, value T, allowed ...T) bool {
+	ok := value == "" || slices.Contains(allowed, value)
+	if !ok {
+		v.problems.Add(path, fmt.Sprintf("%q is not one of the choices here", value), fmt.Sprintf("use one of %q", allowed))
 	}
+	return ok
 }
 
 func (v *validator) ec2ID(path, prefix, id string) {
@@ -148,37 +165,61 @@ func (v *validator) tags(path string, tags map[string]string) {
 	}
 }
 
-func (v *validator) balancer(path string, b *LoadBalancer) {
-	v.names(path, "balancers", b.Name, b.RenamedFrom)
-	v.physicalNames(path, "balancers", b.PhysicalName, b.Adopt)
-	if strings.HasPrefix(strings.ToLower(b.PhysicalName), reservedBalancerPrefix) {
-		v.problems.Add(path+".PhysicalName", fmt.Sprintf("AWS reserves the prefix %q", reservedBalancerPrefix), "start the name with something else")
-	}
-	oneOf(v, path+".Scheme", b.Scheme, Internal, InternetFacing)
-	oneOf(v, path+".Hold", b.Hold, HoldBeforeShift, HoldBeforeRetire)
-	if len(b.Subnets) < 2 {
-		v.problems.Add(path+".Subnets", "a balancer needs subnets in two zones or more", "list one subnet for each zone")
-	}
-	v.ec2IDs(path+".Subnets", "subnet-", b.Subnets)
-	v.ec2IDs(path+".SecurityGroups", "sg-", b.SecurityGroups)
-	if b.VPC != "" {
-		v.ec2ID(path+".VPC", "vpc-", b.VPC)
-	}
-	if drain := time.Duration(valueOr(b.Drain, 0)); drain != 0 && drain < time.Millisecond {
-		v.problems.Add(path+".Drain", fmt.Sprintf("%s is negative, or lacks a unit", drain), "use 0, or a duration such as elb.Duration(10 * time.Minute)")
-	}
-	v.tags(path, b.Tags)
-	v.hosts(path, "hosts", b.Hosts, "list each host once, on one balancer")
-	v.problems = append(v.problems, b.Records.Check(path+".Records")...)
-	scope := &balancerScope{path: path, spec: b, vpc: b.VPC}
-	for i := range b.Listeners {
-		v.listener(fmt.Sprintf("%s.Listeners[%d]", path, i), scope, &b.Listeners[i])
+// attributes checks a map of AWS's own keys. AWS keeps adding some, so unknown ones pass.
+func (v *validator) attributes(path string, attributes map[string]string) {
+	for _, key := range slices.Sorted(maps.Keys(attributes)) {
+		at := fmt.Sprintf("%s.Attributes[%q]", path, key)
+		if key == "" {
+			v.problems.Add(at, "the key is empty", "use one of AWS's attribute keys")
+		}
 	}
 }
 
-// balancerScope is what the parts of one balancer must agree on.
-type balancerScope struct {
-	path string
-	spec *LoadBalancer
-	vpc  string // declared, or else that of the first group
+// setting is an optional field, and whether the Spec sets it.
+type setting struct {
+	field string
+	set   bool
+}
+
+// without reports each of the settings that is set, on an object that cannot have them.
+func (v *validator) without(path, object string, settings ...setting) {
+	for _, s := range settings {
+		if s.set {
+			v.problems.Add(path+"."+s.field, fmt.Sprintf("%s takes no %s", object, s.field), "leave it unset")
+		}
+	}
+}
+
+// wait checks a duration that only the library uses.
+func (v *validator) wait(path string, value Duration) {
+	if d := time.Duration(value); d != 0 && d < time.Millisecond {
+		v.problems.Add(path, fmt.Sprintf("%s is negative, or lacks a unit", d), "use 0, or a duration such as elb.Duration(10 * time.Minute)")
+	}
+}
+
+// arnKind is what an ARN can stand for.
+type arnKind struct {
+	name    string
+	pattern *regexp.Regexp
+}
+
+func arnOf(name, service, resource string) arnKind {
+	return arnKind{name, regexp.MustCompile(`^arn:[a-z-]+:` + service + `:[a-z0-9-]+:\d{12}:` + resource + `$`)}
+}
+
+var (
+	balancerARNs   = arnOf("an Application Load Balancer", "elasticloadbalancing", `loadbalancer/app/[^/]+/[^/]+`)
+	listenerARNs   = arnOf("an Application Load Balancer's listener", "elasticloadbalancing", `listener/app/[^/]+/[^/]+/[^/]+`)
+	groupARNs      = arnOf("a target group", "elasticloadbalancing", `targetgroup/[^/]+/[^/]+`)
+	trustStoreARNs = arnOf("a trust store", "elasticloadbalancing", `truststore/[^/]+/[^/]+`)
+	functionARNs   = arnOf("a Lambda function", "lambda", `function:[^:]+(:[^:]+)?`)
+	userPoolARNs   = arnOf("a Cognito user pool", "cognito-idp", `userpool/[^/]+`)
+)
+
+func (v *validator) arn(path, text string, kind arnKind) bool {
+	ok := kind.pattern.MatchString(text)
+	if !ok {
+		v.problems.Add(path, fmt.Sprintf("%q is not the ARN of %s", text, kind.name), "copy the whole ARN from AWS")
+	}
+	return ok
 }

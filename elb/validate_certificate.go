@@ -61,11 +61,8 @@ func (v *validator) certificateValue(path string, value provider.Value) {
 	}
 }
 
-func (v *validator) extraCertificates(path string, l *Listener) {
-	if l.Protocol == HTTP && len(l.ExtraCertificates) > 0 {
-		v.problems.Add(path+".ExtraCertificates", "an HTTP listener takes no certificates", "set Certificate too, or take these out")
-	}
-	for i, value := range l.ExtraCertificates {
+func (v *validator) extraCertificates(path string, values []provider.Value) {
+	for i, value := range values {
 		at := fmt.Sprintf("%s.ExtraCertificates[%d]", path, i)
 		v.certificateValue(at, value)
 		v.unique(at, path+" certificates", v.spec.entryLabel(value), "list it once")

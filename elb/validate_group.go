@@ -1,9 +1,11 @@
 package elb
 
 import (
+	"cmp"
 	"fmt"
-	"net/netip"
+	"maps"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -12,67 +14,151 @@ import (
 const maxStickiness = 7 * 24 * time.Hour
 
 var (
-	// sharedAddresses is the one range beside the private ones that AWS takes targets from.
-	sharedAddresses = netip.MustParsePrefix("100.64.0.0/10")
-	healthCodes     = regexp.MustCompile(`^[2-4]\d\d(-[2-4]\d\d|(,[2-4]\d\d)*)$`)
-	visibleASCII    = regexp.MustCompile(`^[!-~]*$`)
+	codeList     = regexp.MustCompile(`^(0|[1-9]\d*)(-[1-9]\d*|(,(0|[1-9]\d*))*)$`)
+	visibleASCII = regexp.MustCompile(`^[!-~]*$`)
 )
+
+// title names the kind of group, for a problem.
+func (g *TargetGroup) title() string {
+	switch g.TargetType {
+	case LambdaTarget:
+		return "a function's group"
+	case BalancerTarget:
+		return "a group whose target is a balancer"
+	}
+	return fmt.Sprintf("a group on %s", g.Protocol)
+}
+
+// hasServers is false for the two kinds whose one target is another service of AWS.
+func (g *TargetGroup) hasServers() bool {
+	return g.TargetType != LambdaTarget && g.TargetType != BalancerTarget
+}
 
 func (v *validator) group(path string, g *TargetGroup) {
 	v.names(path, "groups", g.Name, g.RenamedFrom)
 	v.physicalNames(path, "groups", g.PhysicalName, g.Adopt)
-	v.ec2ID(path+".VPC", "vpc-", g.VPC)
-	v.port(path+".Port", g.Port)
-	oneOf(v, path+".Protocol", g.Protocol, HTTP, HTTPS)
-	oneOf(v, path+".TargetType", g.TargetType, IPTargets, InstanceTargets)
 	oneOf(v, path+".Hold", g.Hold, HoldBeforeShift, HoldBeforeRetire)
-	for i, target := range g.Targets {
-		v.target(fmt.Sprintf("%s.Targets[%d]", path, i), path, g, target)
+	v.attributes(path, g.Attributes)
+	for _, key := range slices.Sorted(maps.Keys(g.Attributes)) {
+		v.required(fmt.Sprintf("%s.Attributes[%q]", path, key), g.Attributes[key], "take the key out to get its default back")
 	}
-	v.healthCheck(path+".HealthCheck", g.HealthCheck)
-	v.between(path+".MinHealthy", g.MinHealthy, 0, len(g.Targets))
-	if g.DeregistrationDelay != nil {
-		v.seconds(path+".DeregistrationDelay", *g.DeregistrationDelay, 0, time.Hour)
+	v.tags(path, g.Tags)
+	// All the rest depends on the kind of group.
+	if oneOf(v, path+".TargetType", g.TargetType, IPTargets, InstanceTargets, LambdaTarget, BalancerTarget) && v.groupTransport(path, g) {
+		v.groupSettings(path, g)
+		v.targets(path, g)
+		v.healthCheck(path+".HealthCheck", g)
+	}
+}
+
+// groupTransport reports whether the group's protocol is one that it can have.
+func (v *validator) groupTransport(path string, g *TargetGroup) bool {
+	if g.TargetType == LambdaTarget {
+		v.without(path, g.title(), setting{"VPC", g.VPC != ""}, setting{"Port", g.Port != 0}, setting{"Protocol", g.Protocol != ""})
+		return true
+	}
+	v.ec2ID(path+".VPC", "vpc-", g.VPC)
+	v.groupPort(path+".Port", g, g.Port)
+	if g.TargetType == BalancerTarget {
+		return oneOf(v, path+".Protocol", g.Protocol, TCP)
+	}
+	return oneOf(v, path+".Protocol", g.Protocol, slices.Concat(listenerProtocols[Application], listenerProtocols[Network], listenerProtocols[Gateway])...)
+}
+
+func (v *validator) groupPort(path string, g *TargetGroup, port int) {
+	if g.Protocol != GENEVE {
+		v.port(path, port)
+	} else if port != genevePort {
+		v.problems.Add(path, fmt.Sprintf("GENEVE is always on port %d", genevePort), "leave it unset")
+	}
+}
+
+func (v *validator) groupSettings(path string, g *TargetGroup) {
+	kind := g.Protocol.balancerType()
+	web, network := g.hasServers() && kind == Application, g.hasServers() && kind == Network
+	v.without(path, g.title(),
+		setting{"Version", g.Version != "" && !web}, setting{"ControlPort", g.ControlPort != 0 && !web}, setting{"IPv6", g.IPv6 && !web && !network},
+		setting{"Stickiness", g.Stickiness != 0 && !web}, setting{"Algorithm", g.Algorithm != "" && !web}, setting{"SlowStart", g.SlowStart != 0 && !web},
+		setting{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
+		setting{"ProxyProtocol", g.ProxyProtocol && !network}, setting{"PreserveClientIP", g.PreserveClientIP != nil && !network},
+		setting{"DeregistrationDelay", g.DeregistrationDelay != nil && !g.hasServers()},
+		setting{"Attributes", len(g.Attributes) > 0 && g.TargetType == BalancerTarget})
+	if g.hasServers() {
+		v.seconds(path+".DeregistrationDelay", valueOr(g.DeregistrationDelay, 0), 0, time.Hour)
+	}
+	if (g.Protocol == UDP || g.Protocol == TCPUDP) && !valueOr(g.PreserveClientIP, true) {
+		v.problems.Add(path+".PreserveClientIP", g.title()+" always sees the client's address", "leave it unset")
+	}
+	if web {
+		v.webSettings(path, g)
+	}
+}
+
+func (v *validator) webSettings(path string, g *TargetGroup) {
+	oneOf(v, path+".Version", g.Version, HTTP1, HTTP2, GRPC)
+	oneOf(v, path+".Algorithm", g.Algorithm, RoundRobin, LeastOutstanding, WeightedRandom)
+	if g.ControlPort != 0 {
+		v.port(path+".ControlPort", g.ControlPort)
 	}
 	v.seconds(path+".Stickiness", g.Stickiness, 0, maxStickiness)
-	v.tags(path, g.Tags)
-}
-
-func (v *validator) target(path, scope string, g *TargetGroup, target Target) {
-	if target.Port != 0 {
-		v.port(path+".Port", target.Port)
-	}
-	v.unique(path, scope, g.endpoint(target).String(), "list each target once")
-	if g.targetType() == InstanceTargets {
-		v.ec2ID(path+".ID", "i-", target.ID)
+	if g.SlowStart == 0 {
 		return
 	}
-	switch address, err := netip.ParseAddr(target.ID); {
-	case strings.HasPrefix(target.ID, "i-"):
-		v.problems.Add(path+".ID", fmt.Sprintf("%q is an instance, and the group takes addresses", target.ID), "set the group's TargetType to InstanceTargets")
-	case err != nil || !address.Is4():
-		v.problems.Add(path+".ID", fmt.Sprintf("%q is not an IPv4 address", target.ID), `write it like "10.0.1.7", and put a port in Port`)
-	case !address.IsPrivate() && !sharedAddresses.Contains(address):
-		v.problems.Add(path+".ID", fmt.Sprintf("%s is not a private address", address), "use an address in the group's VPC")
+	v.seconds(path+".SlowStart", g.SlowStart, 30*time.Second, 900*time.Second)
+	if g.Algorithm == LeastOutstanding || g.Algorithm == WeightedRandom {
+		v.problems.Add(path+".SlowStart", fmt.Sprintf("AWS has no slow start with %s", g.Algorithm), "take out SlowStart or Algorithm")
 	}
 }
 
-func (v *validator) healthCheck(path string, h HealthCheck) {
-	if h.Path != "" && (h.Path[0] != '/' || len(h.Path) > 1024 || !visibleASCII.MatchString(h.Path)) {
-		v.problems.Add(path+".Path", fmt.Sprintf("%q is not a valid path", h.Path), `start with "/", and use up to 1024 ASCII characters without spaces`)
+func (v *validator) healthCheck(path string, g *TargetGroup) {
+	h := g.HealthCheck
+	web := g.Protocol.balancerType() == Application || g.TargetType == BalancerTarget
+	switch {
+	case g.TargetType == LambdaTarget:
+		v.without(path, "the check of a function", setting{"Protocol", h.Protocol != ""}, setting{"Port", h.Port != 0})
+	case web:
+		oneOf(v, path+".Protocol", h.Protocol, HTTP, HTTPS)
+	default:
+		oneOf(v, path+".Protocol", h.Protocol, TCP, HTTP, HTTPS)
 	}
-	oneOf(v, path+".Protocol", h.Protocol, HTTP, HTTPS)
 	if h.Port != 0 {
 		v.port(path+".Port", h.Port)
 	}
-	if low, high, isRange := strings.Cut(h.Codes, "-"); h.Codes != "" && (!healthCodes.MatchString(h.Codes) || isRange && low >= high) {
-		v.problems.Add(path+".Codes", strconv.Quote(h.Codes)+" is not a list or a range of statuses", `use 200 to 499, as in "200,204" or "200-299"`)
+	if !web && cmp.Or(h.Protocol, TCP) == TCP && h.Path+h.Codes != "" {
+		v.problems.Add(path+".Protocol", "a check over TCP has no Path or Codes", "set it to HTTP or HTTPS, or take those out")
 	}
-	full := h.withDefaults(HTTP)
-	intervalOK := v.seconds(path+".Interval", full.Interval, 5*time.Second, 300*time.Second)
-	if h.Timeout != 0 && v.seconds(path+".Timeout", h.Timeout, 2*time.Second, 120*time.Second) && intervalOK && h.Timeout >= full.Interval {
-		v.problems.Add(path+".Timeout", fmt.Sprintf("%s is not below the interval of %s", h.Timeout, full.Interval), "lower Timeout or raise Interval")
+	if h.Path != "" && (h.Path[0] != '/' || len(h.Path) > 1024 || !visibleASCII.MatchString(h.Path)) {
+		v.problems.Add(path+".Path", fmt.Sprintf("%q is not a valid path", h.Path), `start with "/", and use up to 1024 ASCII characters without spaces`)
 	}
-	v.between(path+".HealthyThreshold", full.HealthyThreshold, 2, 10)
-	v.between(path+".UnhealthyThreshold", full.UnhealthyThreshold, 2, 10)
+	if h.Codes != "" {
+		v.healthCodes(path+".Codes", g)
+	}
+	interval := cmp.Or(h.Interval, Duration(30*time.Second))
+	intervalOK := v.seconds(path+".Interval", interval, 5*time.Second, 300*time.Second)
+	if h.Timeout != 0 && v.seconds(path+".Timeout", h.Timeout, 2*time.Second, 120*time.Second) && intervalOK && h.Timeout >= interval && g.TargetType != LambdaTarget {
+		v.problems.Add(path+".Timeout", fmt.Sprintf("%s is not below the interval of %s", h.Timeout, interval), "lower Timeout or raise Interval")
+	}
+	v.between(path+".HealthyThreshold", cmp.Or(h.HealthyThreshold, 2), 2, 10)
+	v.between(path+".UnhealthyThreshold", cmp.Or(h.UnhealthyThreshold, 2), 2, 10)
+}
+
+func (v *validator) healthCodes(path string, g *TargetGroup) {
+	low, high, examples := 200, 499, `"200,204" or "200-299"`
+	switch kind := g.Protocol.balancerType(); {
+	case g.Version == GRPC:
+		low, high, examples = 0, 99, `"0,12" or "0-99"`
+	case kind == Network:
+		high = 599
+	case kind == Gateway:
+		high = 399
+	}
+	text := g.HealthCheck.Codes
+	ok, last := codeList.MatchString(text), -1
+	for _, field := range strings.FieldsFunc(text, func(c rune) bool { return c == ',' || c == '-' }) {
+		code, err := strconv.Atoi(field)
+		ok, last = ok && err == nil && low <= code && code <= high && (code > last || !strings.Contains(text, "-")), code
+	}
+	if !ok {
+		v.problems.Add(path, strconv.Quote(text)+" is not a list or a range of statuses", fmt.Sprintf("use %d to %d, as in %s", low, high, examples))
+	}
 }

@@ -121,7 +121,7 @@ func TestEachMistakeGetsItsFieldAndAWayOut(t *testing.T) {
 			p.listener.Certificate, p.balancer.Hosts = elb.ManagedCertificate("a"), []string{www, "shop.example"}
 		}},
 		{b + ".Records.TTL", "whole seconds", func(p parts) { p.balancer.Records.TTL = seconds(0.5) }},
-		{r, "no hosts and no paths", func(p parts) { p.rule.Paths = nil }},
+		{r, "no conditions", func(p parts) { p.rule.Paths = nil }},
 		{r, "AWS allows 5", func(p parts) { p.rule.Paths = strings.Fields("/a /b /c /d /e /f") }},
 		{r, "6 wildcards", func(p parts) { p.rule.Paths = []string{"/*/*/*/*/???"} }},
 		{r + ".Hosts[0]", "no scheme or port", func(p parts) { p.rule.Hosts = []string{"shop.example:80"} }},
