@@ -175,15 +175,15 @@ func (v *validator) attributes(path string, attributes map[string]string) {
 	}
 }
 
-// setting is an optional field, and whether the Spec sets it.
-type setting struct {
+// optional is a field, and whether the Spec sets it.
+type optional struct {
 	field string
 	set   bool
 }
 
-// without reports each of the settings that is set, on an object that cannot have them.
-func (v *validator) without(path, object string, settings ...setting) {
-	for _, s := range settings {
+// without reports each of the fields that is set, on an object that cannot have them.
+func (v *validator) without(path, object string, fields ...optional) {
+	for _, s := range fields {
 		if s.set {
 			v.problems.Add(path+"."+s.field, fmt.Sprintf("%s takes no %s", object, s.field), "leave it unset")
 		}

@@ -15,8 +15,8 @@ func (v *validator) action(path string, l listenerScope, a Action) {
 		v.forward(path+".Forward", l, a.Forward)
 	}
 	if l.balancer.kind != Application {
-		v.without(path, l.balancer.kind.title(), setting{"Redirect", a.Redirect != nil}, setting{"Response", a.Response != nil},
-			setting{"OIDC", a.OIDC != nil}, setting{"Cognito", a.Cognito != nil}, setting{"JWT", a.JWT != nil})
+		v.without(path, l.balancer.kind.title(), optional{"Redirect", a.Redirect != nil}, optional{"Response", a.Response != nil},
+			optional{"OIDC", a.OIDC != nil}, optional{"Cognito", a.Cognito != nil}, optional{"JWT", a.JWT != nil})
 		return
 	}
 	if a.Redirect != nil {

@@ -62,7 +62,7 @@ func (v *validator) balancer(path string, b *LoadBalancer) {
 func (v *validator) balancerSettings(path string, b *LoadBalancer) {
 	kind := b.kind()
 	if kind != Application {
-		v.without(path, kind.title(), setting{"IdleTimeout", b.IdleTimeout != 0}, setting{"DropInvalidHeaders", b.DropInvalidHeaders})
+		v.without(path, kind.title(), optional{"IdleTimeout", b.IdleTimeout != 0}, optional{"DropInvalidHeaders", b.DropInvalidHeaders})
 	} else if b.IdleTimeout != 0 {
 		v.seconds(path+".IdleTimeout", b.IdleTimeout, time.Second, 4000*time.Second)
 	}
@@ -78,8 +78,8 @@ func (v *validator) balancerSettings(path string, b *LoadBalancer) {
 		}
 		return
 	}
-	v.without(path, kind.title(), setting{"Scheme", b.Scheme != ""}, setting{"SecurityGroups", len(b.SecurityGroups) > 0},
-		setting{"AccessLogs", b.AccessLogs != nil}, setting{"Hosts", len(b.Hosts) > 0})
+	v.without(path, kind.title(), optional{"Scheme", b.Scheme != ""}, optional{"SecurityGroups", len(b.SecurityGroups) > 0},
+		optional{"AccessLogs", b.AccessLogs != nil}, optional{"Hosts", len(b.Hosts) > 0})
 	if len(b.Listeners) > 1 {
 		v.problems.Add(path+".Listeners", fmt.Sprintf("there are %d listeners", len(b.Listeners)), "give a Gateway Load Balancer one, which takes all traffic")
 	}
@@ -105,7 +105,7 @@ func (v *validator) placement(path string, b *LoadBalancer) {
 		if b.kind() == Network {
 			v.mappedAddresses(at, b, m)
 		} else {
-			v.without(at, b.kind().title(), setting{"ElasticIP", m.ElasticIP != ""}, setting{"PrivateIPv4", m.PrivateIPv4 != ""}, setting{"IPv6", m.IPv6 != ""})
+			v.without(at, b.kind().title(), optional{"ElasticIP", m.ElasticIP != ""}, optional{"PrivateIPv4", m.PrivateIPv4 != ""}, optional{"IPv6", m.IPv6 != ""})
 		}
 	}
 }

@@ -64,10 +64,10 @@ func (v *validator) knownGroups() string {
 func (v *validator) forwardSettings(path string, l listenerScope, f *Forwarding) {
 	switch {
 	case l.balancer.kind == Gateway:
-		v.without(path, Gateway.title(), setting{"Stickiness", f.Stickiness != 0}, setting{"ExternalWeights", f.ExternalWeights}, setting{"Shift", f.Shift != nil})
+		v.without(path, Gateway.title(), optional{"Stickiness", f.Stickiness != 0}, optional{"ExternalWeights", f.ExternalWeights}, optional{"Shift", f.Shift != nil})
 		return
 	case l.protocol == TLS:
-		v.without(path, "a listener on TLS", setting{"Stickiness", f.Stickiness != 0})
+		v.without(path, "a listener on TLS", optional{"Stickiness", f.Stickiness != 0})
 	default:
 		v.seconds(path+".Stickiness", f.Stickiness, 0, maxStickiness)
 	}

@@ -54,7 +54,7 @@ func (v *validator) group(path string, g *TargetGroup) {
 // groupTransport reports whether the group's protocol is one that it can have.
 func (v *validator) groupTransport(path string, g *TargetGroup) bool {
 	if g.TargetType == LambdaTarget {
-		v.without(path, g.title(), setting{"VPC", g.VPC != ""}, setting{"Port", g.Port != 0}, setting{"Protocol", g.Protocol != ""})
+		v.without(path, g.title(), optional{"VPC", g.VPC != ""}, optional{"Port", g.Port != 0}, optional{"Protocol", g.Protocol != ""})
 		return true
 	}
 	v.ec2ID(path+".VPC", "vpc-", g.VPC)
@@ -77,12 +77,12 @@ func (v *validator) groupSettings(path string, g *TargetGroup) {
 	kind := g.Protocol.balancerType()
 	web, network := g.hasServers() && kind == Application, g.hasServers() && kind == Network
 	v.without(path, g.title(),
-		setting{"Version", g.Version != "" && !web}, setting{"ControlPort", g.ControlPort != 0 && !web}, setting{"IPv6", g.IPv6 && !web && !network},
-		setting{"Stickiness", g.Stickiness != 0 && !web}, setting{"Algorithm", g.Algorithm != "" && !web}, setting{"SlowStart", g.SlowStart != 0 && !web},
-		setting{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
-		setting{"ProxyProtocol", g.ProxyProtocol && !network}, setting{"PreserveClientIP", g.PreserveClientIP != nil && !network},
-		setting{"DeregistrationDelay", g.DeregistrationDelay != nil && !g.hasServers()},
-		setting{"Attributes", len(g.Attributes) > 0 && g.TargetType == BalancerTarget})
+		optional{"Version", g.Version != "" && !web}, optional{"ControlPort", g.ControlPort != 0 && !web}, optional{"IPv6", g.IPv6 && !web && !network},
+		optional{"Stickiness", g.Stickiness != 0 && !web}, optional{"Algorithm", g.Algorithm != "" && !web}, optional{"SlowStart", g.SlowStart != 0 && !web},
+		optional{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
+		optional{"ProxyProtocol", g.ProxyProtocol && !network}, optional{"PreserveClientIP", g.PreserveClientIP != nil && !network},
+		optional{"DeregistrationDelay", g.DeregistrationDelay != nil && !g.hasServers()},
+		optional{"Attributes", len(g.Attributes) > 0 && g.TargetType == BalancerTarget})
 	if g.hasServers() {
 		v.seconds(path+".DeregistrationDelay", valueOr(g.DeregistrationDelay, 0), 0, time.Hour)
 	}
@@ -115,7 +115,7 @@ func (v *validator) healthCheck(path string, g *TargetGroup) {
 	web := g.Protocol.balancerType() == Application || g.TargetType == BalancerTarget
 	switch {
 	case g.TargetType == LambdaTarget:
-		v.without(path, "the check of a function", setting{"Protocol", h.Protocol != ""}, setting{"Port", h.Port != 0})
+		v.without(path, "the check of a function", optional{"Protocol", h.Protocol != ""}, optional{"Port", h.Port != 0})
 	case web:
 		oneOf(v, path+".Protocol", h.Protocol, HTTP, HTTPS)
 	default:

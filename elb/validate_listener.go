@@ -30,7 +30,7 @@ type listenerScope struct {
 func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 	scope := listenerScope{path: path, balancer: b, port: l.Port, first: 1, last: maxPriority}
 	if b.kind == Gateway {
-		v.without(path, "the listener of "+b.kind.title(), setting{"Port", l.Port != 0})
+		v.without(path, "the listener of "+b.kind.title(), optional{"Port", l.Port != 0})
 	} else if v.port(path+".Port", l.Port) {
 		v.unique(path+".Port", b.path, strconv.Itoa(l.Port), "give each listener of a balancer its own port")
 	}
@@ -49,7 +49,7 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 	switch {
 	case len(l.Rules) == 0:
 	case b.kind == Gateway:
-		v.without(path, b.kind.title(), setting{"Rules", true})
+		v.without(path, b.kind.title(), optional{"Rules", true})
 	case b.kind == Network && b.spec.addressing() == IPv4Only:
 		v.problems.Add(path+".Rules", "a Network Load Balancer has rules only if it takes both versions of IP", "set its Addressing to DualStack, or take the rules out")
 	default:
@@ -81,8 +81,8 @@ func (v *validator) listenerCertificates(path string, b *balancerScope, l *Liste
 
 func (v *validator) listenerSettings(path string, b *balancerScope, l *Listener) {
 	idles := l.Protocol == TCP || l.Protocol == TCPUDP || l.Protocol == GENEVE
-	v.without(path, fmt.Sprintf("a listener on %s", l.Protocol), setting{"ALPN", l.ALPN != "" && l.Protocol != TLS},
-		setting{"MutualTLS", l.MutualTLS != nil && l.Protocol != HTTPS}, setting{"IdleTimeout", l.IdleTimeout != 0 && !idles})
+	v.without(path, fmt.Sprintf("a listener on %s", l.Protocol), optional{"ALPN", l.ALPN != "" && l.Protocol != TLS},
+		optional{"MutualTLS", l.MutualTLS != nil && l.Protocol != HTTPS}, optional{"IdleTimeout", l.IdleTimeout != 0 && !idles})
 	oneOf(v, path+".ALPN", l.ALPN, HTTP1Only, HTTP2Only, HTTP2Optional, HTTP2Preferred)
 	if idles && l.IdleTimeout != 0 {
 		v.seconds(path+".IdleTimeout", l.IdleTimeout, time.Minute, 6000*time.Second)
@@ -94,7 +94,7 @@ func (v *validator) listenerSettings(path string, b *balancerScope, l *Listener)
 
 func (v *validator) mutualTLS(path string, b *balancerScope, m *MutualTLS) {
 	if m.TrustStoreARN == "" {
-		v.without(path, "mutual TLS without a trust store", setting{"AllowExpired", m.AllowExpired}, setting{"AdvertiseAuthorities", m.AdvertiseAuthorities})
+		v.without(path, "mutual TLS without a trust store", optional{"AllowExpired", m.AllowExpired}, optional{"AdvertiseAuthorities", m.AdvertiseAuthorities})
 		return
 	}
 	v.arn(path+".TrustStoreARN", m.TrustStoreARN, trustStoreARNs)

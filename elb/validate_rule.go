@@ -51,9 +51,9 @@ func (v *validator) rules(l listenerScope, rules []Rule) {
 
 func (v *validator) networkRule(path string, r *Rule) {
 	v.without(path, "the rule of "+Network.title(),
-		setting{"Hosts", len(r.Hosts) > 0}, setting{"HostRegex", len(r.HostRegex) > 0}, setting{"Paths", len(r.Paths) > 0}, setting{"PathRegex", len(r.PathRegex) > 0},
-		setting{"Methods", len(r.Methods) > 0}, setting{"Headers", len(r.Headers) > 0}, setting{"Query", len(r.Query) > 0}, setting{"SourceIPs", len(r.SourceIPs) > 0},
-		setting{"RewriteHost", r.RewriteHost != nil}, setting{"RewriteURL", r.RewriteURL != nil})
+		optional{"Hosts", len(r.Hosts) > 0}, optional{"HostRegex", len(r.HostRegex) > 0}, optional{"Paths", len(r.Paths) > 0}, optional{"PathRegex", len(r.PathRegex) > 0},
+		optional{"Methods", len(r.Methods) > 0}, optional{"Headers", len(r.Headers) > 0}, optional{"Query", len(r.Query) > 0}, optional{"SourceIPs", len(r.SourceIPs) > 0},
+		optional{"RewriteHost", r.RewriteHost != nil}, optional{"RewriteURL", r.RewriteURL != nil})
 	if oneOf(v, path+".SourceFamily", r.SourceFamily, FromIPv4, FromIPv6); r.SourceFamily == "" {
 		v.problems.Add(path+".SourceFamily", "it is the one condition that a Network Load Balancer has", "set it to FromIPv4 or FromIPv6")
 	}

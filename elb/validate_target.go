@@ -21,7 +21,7 @@ var (
 func (v *validator) targets(path string, g *TargetGroup) {
 	switch {
 	case g.ExternalTargets && !g.hasServers():
-		v.without(path, g.title(), setting{"ExternalTargets", true})
+		v.without(path, g.title(), optional{"ExternalTargets", true})
 	case g.ExternalTargets && len(g.Targets) > 0:
 		v.problems.Add(path+".Targets", "the targets are left to something else", "take out Targets or ExternalTargets")
 	case !g.hasServers() && len(g.Targets) != 1:
@@ -44,7 +44,7 @@ func (v *validator) target(path, scope string, g *TargetGroup, target Target) {
 	}
 	v.unique(path, scope, fmt.Sprintf("%s%s:%d", target.ID, target.Balancer, cmp.Or(target.Port, g.Port)), "list each target once")
 	if !g.hasServers() {
-		v.without(path, g.title(), setting{"Port", target.Port != 0 && target.Port != g.Port})
+		v.without(path, g.title(), optional{"Port", target.Port != 0 && target.Port != g.Port})
 	} else if target.Port != 0 {
 		v.groupPort(path+".Port", g, target.Port)
 	}
@@ -53,7 +53,7 @@ func (v *validator) target(path, scope string, g *TargetGroup, target Target) {
 	}
 	switch at := path + ".QUICServerID"; {
 	case g.Protocol != QUIC && g.Protocol != TCPQUIC:
-		v.without(path, g.title(), setting{"QUICServerID", target.QUICServerID != ""})
+		v.without(path, g.title(), optional{"QUICServerID", target.QUICServerID != ""})
 	case !quicServerID.MatchString(target.QUICServerID):
 		v.problems.Add(at, fmt.Sprintf("%q is not a server ID, which every target on %s needs", target.QUICServerID, g.Protocol), `use "0x" and 16 hexadecimal digits in lower case`)
 	default:
