@@ -16,6 +16,7 @@ import (
 
 // awsCloud is a region with load balancers.
 type awsCloud struct {
+	declared
 	env          *Env
 	providerName string
 	region       *awssim.Cloud
@@ -24,7 +25,8 @@ type awsCloud struct {
 
 func newAWS(env *Env, name string) *awsCloud {
 	sites := slices.DeleteFunc(slices.Clone(env.sites), func(s *site) bool { return s.provider != name })
-	return &awsCloud{env, name, env.useAWS(env.scenario.Regions[name]), sites}
+	specs := declared{specsOf[elb.Spec](env.scenario.Before)[name], specsOf[elb.Spec](env.scenario.After)[name], map[string]bool{}}
+	return &awsCloud{specs, env, name, env.useAWS(env.scenario.Regions[name]), sites}
 }
 
 func (c *awsCloud) name() string             { return c.providerName }
@@ -46,7 +48,11 @@ func (c *awsCloud) provider() provider.Provider {
 	return elb.NewProvider(c.region.Config(), &options)
 }
 
+// address is a balancer's name in the world. A gateway has no DNS name, and goes by its ARN.
 func (c *awsCloud) address(result *interlock.Result, b elb.LoadBalancer) string {
+	if b.Type == elb.Gateway {
+		return strings.ToLower(result.Output(elb.LoadBalancerARN(b.Name).In(c.providerName)))
+	}
 	return result.Output(elb.DNSName(b.Name).In(c.providerName))
 }
 
@@ -70,17 +76,22 @@ func (c *awsCloud) afterDrift(_ cloud, hosts pointers) {
 			}
 		}
 	}
+	c.pointShared(hosts)
 }
 
 func (c *awsCloud) pointAfter(result *interlock.Result, hosts pointers) {
 	for _, s := range c.sites {
 		s.point(hosts, s.after, c.address(result, s.after))
 	}
+	c.pointShared(hosts)
 }
 
 func (c *awsCloud) probes(cloud) (probes []sim.Request) {
 	for _, s := range c.sites {
 		probes = append(probes, s.probes()...)
+	}
+	for _, t := range c.tenancies() {
+		probes = append(probes, t.probes()...)
 	}
 	return probes
 }
@@ -102,11 +113,14 @@ func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID, w way) bool {
 	if group != "" && !slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Group == group }) {
 		return false
 	}
-	// Front Door chooses its own port.
-	if port != "" && (len(w.behind) == 0 || v.Request.Port != 0) && strconv.Itoa(portOf(v.Request)) != port {
+	reached := slices.DeleteFunc(slices.Clone(c.env.sites), func(s *site) bool { return !s.takes(v.Request.Host, w) })
+	if slices.ContainsFunc(reached, func(s *site) bool { return s.provider == c.providerName && slices.Contains(s.behind, balancer) }) {
+		return true
+	}
+	// Front Door chooses its own port, and a gateway takes all.
+	if port != "" && v.Request.Protocol != sim.GENEVE && (len(w.behind) == 0 || v.Request.Port != 0) && strconv.Itoa(portOf(v.Request)) != port {
 		return false
 	}
-	reached := slices.DeleteFunc(slices.Clone(c.env.sites), func(s *site) bool { return !s.takes(v.Request.Host, w) })
 	if len(reached) == 0 {
 		return !w.door // a host that only the scenario's own probes know
 	}
@@ -116,7 +130,7 @@ func (c *awsCloud) passes(v sim.Violation, id interlock.ObjectID, w way) bool {
 }
 
 func portOf(request sim.Request) int {
-	if request.Protocol == sim.HTTPS {
+	if request.Protocol == sim.HTTPS || request.Protocol == sim.TLS {
 		return cmp.Or(request.Port, 443)
 	}
 	return cmp.Or(request.Port, 80)
@@ -124,12 +138,12 @@ func portOf(request sim.Request) int {
 
 func (c *awsCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {
 	here, there := c.region.Inventory(), want.(*awsCloud).region.Inventory()
-	return c.labelled(owned(here, there)), c.labelled(owned(there, there)), routingStrangers(here) == routingStrangers(there)
+	return c.labelled(append(c.owned(here, there), c.trespasses(here)...)), c.labelled(c.owned(there, there)), c.routingStrangers(here) == c.routingStrangers(there)
 }
 
-func routingStrangers(inventory awssim.Inventory) int {
+func (d declared) routingStrangers(inventory awssim.Inventory) int {
 	inventory.Certificates = nil
-	return len(strangers(inventory))
+	return len(d.strangers(inventory))
 }
 
 // labelled keeps the lines of one region from standing in for another's.
@@ -140,11 +154,11 @@ func (c *awsCloud) labelled(lines []string) []string {
 	return lines
 }
 
-func (c *awsCloud) strangers() map[string]string { return strangers(c.region.Inventory()) }
+func (c *awsCloud) strangers() map[string]string { return c.declared.strangers(c.region.Inventory()) }
 
 func (c *awsCloud) addresses() (names []string) {
 	for _, b := range c.region.Inventory().Balancers {
-		if b.Tags[stackTag] == StackName {
+		if ours(b.Tags) {
 			names = append(names, strings.ToLower(b.DNSName))
 		}
 	}

@@ -18,6 +18,10 @@ type site struct {
 	provider      string
 	before, after elb.LoadBalancer
 	hosts         []string
+	entrances     []entrance
+	rules         []elb.Rule
+	// behind names the balancers that are its targets.
+	behind []string
 	// madeUp says that the hosts are the runner's own idea, so no certificate need cover them.
 	madeUp bool
 	// certified has a name for each that the listeners' managed certificates are good for.
@@ -30,8 +34,10 @@ func findSites(scenario *Scenario) (sites []*site) {
 	before, after := specsOf[elb.Spec](scenario.Before), specsOf[elb.Spec](scenario.After)
 	for _, name := range slices.Sorted(maps.Keys(specsOf[elb.Spec](scenario.Before, scenario.After))) {
 		for _, s := range pair(before[name].LoadBalancers, after[name].LoadBalancers) {
+			s.addSide(before[name], s.before)
+			s.addSide(after[name], s.after)
 			s.provider, s.hosts = name, s.declaredHosts()
-			s.certified = distinct(slices.Concat(certified(before[name], s.before), certified(after[name], s.after)))
+			s.certified = distinct(slices.Concat(certified(before[name], s.before.Listeners), certified(after[name], s.after.Listeners)))
 			sites = append(sites, s)
 		}
 	}
@@ -86,7 +92,7 @@ func (s *site) declaredHosts() []string {
 func (s *site) hostsOf(b elb.LoadBalancer) (hosts []string) {
 	for _, declared := range b.Hosts {
 		hosts = append(hosts, sample(declared))
-		for _, host := range s.ruleHosts() {
+		for _, host := range ruleHosts(s.rules) {
 			if hostname.Covers(hostname.Normal(declared), host) {
 				hosts = append(hosts, host)
 			}
@@ -97,7 +103,7 @@ func (s *site) hostsOf(b elb.LoadBalancer) (hosts []string) {
 
 func (s *site) makeUpHosts(free func(string) bool) {
 	name := strings.ToLower(cmp.Or(s.before.Name, s.after.Name))
-	hosts := append(s.ruleHosts(), name+".example.com", strings.ToLower(cmp.Or(s.after.Name, name))+".example.com")
+	hosts := append(ruleHosts(s.rules), name+".example.com", strings.ToLower(cmp.Or(s.after.Name, name))+".example.com")
 	s.madeUp, s.hosts = true, slices.DeleteFunc(distinct(hosts), func(host string) bool { return !free(host) })
 	if !free(name + ".example.com") {
 		s.hosts = append(s.hosts, name+"."+strings.ToLower(s.provider)+".test")
@@ -118,11 +124,11 @@ func (s *site) isOrigin(side provider.Spec, b elb.LoadBalancer) bool {
 	return false
 }
 
-func certified(spec elb.Spec, b elb.LoadBalancer) (names []string) {
+func certified(spec elb.Spec, listeners []elb.Listener) (names []string) {
 	for _, c := range spec.Certificates {
 		arn := elb.ManagedCertificate(c.Name)
 		uses := func(v provider.Value) bool { return v.In(elb.DefaultName) == arn }
-		if slices.ContainsFunc(b.Listeners, func(l elb.Listener) bool {
+		if slices.ContainsFunc(listeners, func(l elb.Listener) bool {
 			return uses(l.Certificate) || slices.ContainsFunc(l.ExtraCertificates, uses)
 		}) {
 			for _, host := range c.Hosts {
@@ -149,16 +155,9 @@ func (s *site) takes(host string, w way) bool {
 	return slices.Contains(s.hosts, host) || s.initial != "" && slices.Contains(w.behind, strings.ToLower(s.initial))
 }
 
-func (s *site) rules() (rules []elb.Rule) {
-	for _, l := range slices.Concat(s.before.Listeners, s.after.Listeners) {
-		rules = append(rules, l.Rules...)
-	}
-	return rules
-}
-
-func (s *site) ruleHosts() (hosts []string) {
-	for _, r := range s.rules() {
-		for _, host := range r.Hosts {
+func ruleHosts(rules []elb.Rule) (hosts []string) {
+	for _, r := range rules {
+		for _, host := range ruleHostPatterns(r) {
 			hosts = append(hosts, sample(host))
 		}
 	}
@@ -166,37 +165,19 @@ func (s *site) ruleHosts() (hosts []string) {
 }
 
 func (s *site) patterns() (patterns []string) {
-	for _, r := range s.rules() {
-		patterns = append(patterns, r.Paths...)
+	for _, r := range s.rules {
+		patterns = append(patterns, rulePaths(r)...)
 	}
 	return patterns
 }
 
-// probes crosses a site's hosts with its listeners and its rules' paths, and adds a
+// probes sends the requests for a site's hosts and rules through each of its entrances, and adds a
 // handshake for each name that only a certificate has.
 func (s *site) probes() (probes []sim.Request) {
-	var doors []sim.Request
-	for _, l := range slices.Concat(s.before.Listeners, s.after.Listeners) {
-		door := sim.Request{Port: l.Port, Protocol: sim.HTTP}
-		if !l.Certificate.IsZero() {
-			door.Protocol, door.AnyCertificate = sim.HTTPS, s.madeUp
-		}
-		if !slices.ContainsFunc(doors, func(d sim.Request) bool { return d.Port == door.Port && d.Protocol == door.Protocol }) {
-			doors = append(doors, door)
-		}
-	}
-	paths := pathsFor(s.patterns())
-	for _, probe := range doors {
-		for _, probe.Path = range paths {
-			for _, probe.Host = range s.hosts {
-				probes = append(probes, probe)
-			}
-		}
-		for _, name := range s.certified {
-			if probe.Protocol == sim.HTTPS && len(s.hosts) > 0 && (s.madeUp || !slices.Contains(s.hosts, name)) {
-				probes = append(probes, sim.Request{Protocol: sim.HTTPS, Host: s.hosts[0], Port: probe.Port, Path: "/", ServerName: name})
-			}
-		}
+	requests := ruleRequests(s.hosts, s.rules)
+	names := slices.DeleteFunc(slices.Clone(s.certified), func(name string) bool { return !s.madeUp && slices.Contains(s.hosts, name) })
+	for _, d := range s.entrances {
+		probes = append(probes, d.probes(requests, s.madeUp, names)...)
 	}
 	return probes
 }

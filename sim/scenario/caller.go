@@ -110,13 +110,16 @@ func (c *caller) pointed() pointers {
 func (c *caller) cutover(_ context.Context, move elb.Move) error {
 	moved := pointers{}
 	for host, target := range c.pointed() {
-		if target == move.From.DNSName {
-			moved[host] = move.To.DNSName
+		if target == worldName(move.From) {
+			moved[host] = worldName(move.To)
 		}
 	}
 	c.point(moved)
 	return nil
 }
+
+// worldName is a balancer's DNS name, or what the world calls a gateway.
+func worldName(a elb.Address) string { return cmp.Or(a.DNSName, strings.ToLower(a.ARN)) }
 
 // apply runs the plan for a Spec, and creates the proofs that it asks for. A caller whose
 // run has been stopped creates none, so the next run has to ask again.

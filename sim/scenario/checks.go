@@ -76,7 +76,9 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 		t.env.pointAfter(result)
 		strange := t.strangeHosts()
 		probes := slices.DeleteFunc(t.probes(), func(p sim.Request) bool { return len(strange) > 0 && matchesAny(strange, p.Host) })
-		differences := t.env.World.Compare(t.want.World, probes)
+		differences := slices.DeleteFunc(t.env.World.Compare(t.want.World, probes), func(v sim.Violation) bool {
+			return slices.ContainsFunc(t.env.balancerClouds(), func(c *awsCloud) bool { return c.leavesOpen(v) })
+		})
 		for _, v := range differences[:min(len(differences), mostViolationsShown)] {
 			errs = append(errs, fmt.Errorf("end state: %s", v))
 		}

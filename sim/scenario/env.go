@@ -62,12 +62,30 @@ func newEnv(s *Scenario) (*Env, error) {
 		env.clouds = append(env.clouds, newAzure(env, name))
 	}
 	if s.Setup != nil {
-		if err := s.Setup(env); err != nil {
+		if err := env.asOthers(s.Setup); err != nil {
 			return nil, fmt.Errorf("running Setup: %w", err)
 		}
 		env.World.Settle()
 	}
 	return env, nil
+}
+
+// asOthers runs Setup or Drift, and notes the attributes that it writes.
+func (e *Env) asOthers(change func(*Env) error) error {
+	for _, c := range e.balancerClouds() {
+		from := len(c.region.Calls())
+		defer func() { c.noteTouched(c.region.Calls()[from:]) }()
+	}
+	return change(e)
+}
+
+func (e *Env) balancerClouds() (all []*awsCloud) {
+	for _, c := range e.clouds {
+		if c, ok := c.(*awsCloud); ok {
+			all = append(all, c)
+		}
+	}
+	return all
 }
 
 // useAWS returns a region, or the default one for "", and adds it to the world if it is new.

@@ -102,7 +102,7 @@ func (r *runner) build(ctx context.Context) (*Env, error) {
 	}
 	env.caller.point(hosts)
 	if r.Drift != nil {
-		if err := r.Drift(env); err != nil {
+		if err := env.asOthers(r.Drift); err != nil {
 			return nil, fmt.Errorf("running Drift: %w", err)
 		}
 	}

@@ -62,10 +62,11 @@ type Scenario struct {
 	// Regions has the region of an elb provider, by its name. The default is that of AWS.
 	Regions map[string]string
 
-	// Probes adds to those that are made from the hosts, ports and paths of both Specs.
+	// Probes adds to those that are made from the hosts, listeners and rules of both Specs.
 	// A balancer is reached by its Hosts, and through any Front Door that refers to it. One
 	// named web that has neither is reached as web.example.com (or web.elb.test, after its
-	// provider, if that is taken or in a zone). A Front Door is reached by its endpoints' own
+	// provider, if that is taken or in a zone). A shared listener is reached by its balancer's DNS
+	// name, and by the hosts of the stack's rules. A Front Door is reached by its endpoints' own
 	// hosts and by its custom ones, which the runner points from the start.
 	Probes []sim.Request
 	// NoCutover leaves DNS as it is when a balancer is replaced. By default a provider

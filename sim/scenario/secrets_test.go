@@ -1,0 +1,38 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"testing"
+
+	"github.com/interlock/interlock/provider"
+)
+
+func TestEachPlaceIsSearchedForSecrets(t *testing.T) {
+	const old = `old<value>` // JSON escapes it
+	leaking := func(leak func(*provider.Step)) Scenario {
+		return Scenario{
+			Before: shop(1), After: shop(2), Secrets: secrets{"login": "new-value"}, SecretsBefore: secrets{"login": old},
+			tamper: inSteps(func(o *provider.Object, s *provider.Step) {
+				if s.Name == "create" {
+					leak(s)
+				}
+			}),
+		}
+	}
+	inDiff := leaking(func(s *provider.Step) { s.Diffs = append(s.Diffs, provider.Diff{Field: "Secret", To: old}) })
+	expectFailures(t, map[string]failing{
+		"text": {inDiff, `the secret "login" shows in the plan's text`},
+		"JSON": {inDiff, `the secret "login" shows in the plan's JSON`},
+		"event": {leaking(func(s *provider.Step) {
+			run := s.Run
+			s.Run = func(ctx context.Context, env provider.Env) error {
+				env.Report("sending new-value")
+				return run(ctx, env)
+			}
+		}), `the secret "login" shows in an event`},
+		"error": {leaking(func(s *provider.Step) {
+			s.Run = func(context.Context, provider.Env) error { return errors.New("refused " + old) }
+		}), `the secret "login" shows in the error`},
+	})
+}
