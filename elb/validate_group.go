@@ -124,7 +124,7 @@ func (v *validator) healthCheck(path string, g *TargetGroup) {
 	if h.Port != 0 {
 		v.port(path+".Port", h.Port)
 	}
-	if !web && cmp.Or(h.Protocol, TCP) == TCP && h.Path+h.Codes != "" {
+	if !web && h.Protocol == TCP && h.Path+h.Codes != "" {
 		v.problems.Add(path+".Protocol", "a check over TCP has no Path or Codes", "set it to HTTP or HTTPS, or take those out")
 	}
 	if h.Path != "" && (h.Path[0] != '/' || len(h.Path) > 1024 || !visibleASCII.MatchString(h.Path)) {

@@ -162,7 +162,7 @@ func TestMistakesOnANetworkBalancer(t *testing.T) {
 		{atGroup + ".Targets[0].QUICServerID", "takes no", func(p parts) { p.group.Targets[0].QUICServerID = "0x0123456789abcdef" }},
 		{atGroup + ".Stickiness", "takes no", func(p parts) { p.group.Stickiness = aMinute }},
 		{atGroup + ".PreserveClientIP", "always", func(p parts) { p.group.Protocol, p.group.PreserveClientIP = elb.TCPUDP, new(false) }},
-		{atGroup + ".HealthCheck.Protocol", "no Path or Codes", func(p parts) { p.group.HealthCheck.Path = "/up" }},
+		{atGroup + ".HealthCheck.Protocol", "no Path or Codes", func(p parts) { p.group.HealthCheck = elb.HealthCheck{Protocol: elb.TCP, Path: "/up"} }},
 	})
 }
 
