@@ -22,6 +22,8 @@ type account struct {
 	certificates []*liveCertificate
 	// certified has the names on every certificate that ACM showed, by ARN.
 	certified map[string][]string
+	// actions has those of every listener and rule that was read, by ARN.
+	actions map[string][]types.Action
 }
 
 func (a *account) ourCertificate(arn string) *liveCertificate {
@@ -40,6 +42,12 @@ type resource struct {
 	// key is set if the stack owns the object, or is about to adopt it.
 	key     graph.Key
 	adopted bool
+	// attributes are read only of the stack's own, and of a listener only if any can matter.
+	attributes attributes
+	// misfits has the settings that cannot be changed to fit the Spec.
+	misfits []graph.Field
+	// shared is set on a shared listener, and on its balancer.
+	shared graph.Key
 }
 
 func (r *resource) ours() bool { return r.key != graph.Key{} }
@@ -52,8 +60,22 @@ func unnamed(arn *string) resource {
 type liveBalancer struct {
 	resource
 	types.LoadBalancer
-	deletionProtection bool
-	listeners          []*liveListener
+	listeners []*liveListener
+}
+
+func (b *liveBalancer) deletionProtection() bool { return b.attributes[protectionAttribute] == "true" }
+
+// hasRules is false where AWS may refuse to list any.
+func (b *liveBalancer) hasRules() bool {
+	return b.kind() == Application || b.kind() == Network && b.network().addressing != IPv4Only
+}
+
+func (b *liveBalancer) generation() graph.Generation {
+	g := graph.Generation{Key: b.key, ID: b.arn, PhysicalName: b.name, Failed: stateOf(b.LoadBalancer) == types.LoadBalancerStateEnumFailed, Fixed: b.fixed()}
+	if b.tags[retireTag] == "" {
+		g.Preference = 1
+	}
+	return g
 }
 
 func addressOf(b types.LoadBalancer) Address {
@@ -73,7 +95,7 @@ type liveListener struct {
 	resource
 	types.Listener
 	rules []*liveRule
-	// extras is the SNI list, and entryKeys names each of its ARNs if the listener is ours.
+	// extras is the SNI list, and entryKeys names those of its ARNs that are the stack's.
 	extras    []string
 	entryKeys map[string]graph.Key
 }
@@ -82,10 +104,10 @@ func (l *liveListener) port() int { return int(aws.ToInt32(l.Port)) }
 
 type liveRule struct {
 	resource
-	priority int
-	match    match
-	actions  []types.Action
-	rewrites bool
+	priority   int
+	match      match
+	actions    []types.Action
+	transforms []types.RuleTransform
 	// warms is the AWS name of a group, if this is the stack's warm-up rule for it.
 	warms string
 }
@@ -93,8 +115,8 @@ type liveRule struct {
 type liveGroup struct {
 	resource
 	types.TargetGroup
-	attributes map[string]string
-	health     targetHealth
+	health       targetHealth
+	descriptions map[endpoint]types.TargetDescription
 	// named says that a listener or rule names it, and serving that one sends it requests.
 	// A warm-up rule counts for warming only.
 	named, serving, warming bool
@@ -111,7 +133,7 @@ func generationOf(name string, scheme Scheme) string { return name + "/" + strin
 func (a *account) balancerOf(g *liveGroup) *liveBalancer {
 	at := slices.IndexFunc(a.balancers, func(b *liveBalancer) bool {
 		meant := g.tags[balancerTag] == generationOf(b.name, Scheme(b.Scheme)) && aws.ToString(g.VpcId) == aws.ToString(b.VpcId)
-		return b.ours() && (slices.Contains(g.LoadBalancerArns, b.arn) || len(g.LoadBalancerArns) == 0 && meant)
+		return (b.ours() || b.isShared()) && (slices.Contains(g.LoadBalancerArns, b.arn) || len(g.LoadBalancerArns) == 0 && meant)
 	})
 	if at < 0 {
 		return nil
@@ -143,11 +165,8 @@ func (a *account) generations(c *client) []provider.Live {
 		})
 	}
 	for _, b := range a.balancers {
-		g := graph.Generation{Failed: stateOf(b.LoadBalancer) == types.LoadBalancerStateEnumFailed, Fixed: b.fixed()}
-		if b.tags[retireTag] == "" {
-			g.Preference = 1
-		}
-		add(&b.resource, g, addressOf(b.LoadBalancer).outputs())
+		all = append(all, b.sharedGenerations(c)...)
+		add(&b.resource, b.generation(), addressOf(b.LoadBalancer).outputs())
 		if b.ours() {
 			all[len(all)-1].Memo, all[len(all)-1].SaveMemo = b.tags[lingerTag], c.saveMemo(b.arn)
 		}
@@ -155,8 +174,10 @@ func (a *account) generations(c *client) []provider.Live {
 			add(&l.resource, graph.Generation{Owner: b.arn}, provider.Outputs{arnOutput: l.arn})
 			if l.ours() {
 				all[len(all)-1].Release = c.releaseListener(l)
-				for _, arn := range l.extras {
-					all = append(all, provider.Live{Generation: graph.Generation{Key: l.entryKeys[arn], ID: entryID(l, arn), PhysicalName: l.name + "-" + unnamed(&arn).name, Owner: l.arn}})
+			}
+			for _, arn := range l.extras {
+				if key, ours := l.entryKeys[arn]; ours {
+					all = append(all, provider.Live{Generation: graph.Generation{Key: key, ID: entryID(l, arn), PhysicalName: l.name + "-" + unnamed(&arn).name, Owner: l.arn}})
 				}
 			}
 			for _, r := range l.rules {
@@ -181,31 +202,4 @@ func (a *account) generations(c *client) []provider.Live {
 		add(&group.resource, g, provider.Outputs{arnOutput: group.arn})
 	}
 	return all
-}
-
-// unlessDefault gives the normal form of an immutable field that a Spec cannot say.
-func unlessDefault[T ~string](value, usual T) string {
-	if value == usual {
-		return ""
-	}
-	return string(value)
-}
-
-func (b *liveBalancer) fixed() []graph.Field {
-	return []graph.Field{
-		{Name: "Scheme", Value: string(b.Scheme)},
-		{Name: "Type", Value: unlessDefault(b.Type, types.LoadBalancerTypeEnumApplication)},
-		{Name: "VPC", Value: aws.ToString(b.VpcId)},
-	}
-}
-
-func (g *liveGroup) fixed() []graph.Field {
-	return []graph.Field{
-		{Name: "VPC", Value: aws.ToString(g.VpcId)},
-		{Name: "Port", Value: int32Text(g.Port)},
-		{Name: "Protocol", Value: string(g.Protocol)},
-		{Name: "TargetType", Value: string(g.TargetType)},
-		{Name: "ProtocolVersion", Value: unlessDefault(aws.ToString(g.ProtocolVersion), "HTTP1")},
-		{Name: "IPAddressType", Value: unlessDefault(g.IpAddressType, types.TargetGroupIpAddressTypeEnumIpv4)},
-	}
 }

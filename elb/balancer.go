@@ -17,10 +17,7 @@ import (
 	"github.com/interlock/interlock/retry"
 )
 
-const (
-	protectionAttribute = "deletion_protection.enabled"
-	usualProvisioning   = 3 * time.Minute
-)
+const usualProvisioning = 3 * time.Minute
 
 // balancer is one generation, live or still to be made.
 type balancer struct {
@@ -39,6 +36,7 @@ type balancer struct {
 	arriving []string
 
 	listeners []*listener
+	atZero    bool              // its groups are warmed at weight 0
 	parts     []graph.Condition // each given by a listener, rule or group that is as declared
 	changing  bool              // some part has steps
 }
@@ -71,27 +69,48 @@ func (p *planner) findBalancers() {
 			}
 		}
 	}
+	p.findSharedBalancers()
+	for _, b := range p.balancers {
+		b.atZero = p.warmsAtZero(b)
+	}
+}
+
+func (b *balancer) kind() BalancerType {
+	if b.live != nil {
+		return b.live.kind()
+	}
+	return b.spec.kind()
 }
 
 func (p *planner) describeBalancer(b *balancer) provider.Object {
-	standing := merge(gives(exists(b.ID)), graph.Facts{Claims: p.nameClaim(balancerKind, b.PhysicalName, b.ID), Uses: p.use(balancerLimit, nil, 1)})
+	existing := merge(gives(exists(b.ID)), graph.Facts{Claims: p.nameClaim(balancerKind, b.PhysicalName, b.ID), Uses: p.use(balancerLimit.of(b.kind()), nil, 1)})
 	if b.spec == nil {
-		return p.describeOldBalancer(b, standing)
+		return p.describeOldBalancer(b, merge(existing, b.live.network().facts(b.ID)))
 	}
-	o := b.Object
-	var path []provider.Step
+	o, standing, attributes := b.Object, merge(existing, b.spec.network().facts(b.ID)), b.spec.attributes()
+	var live *resource
+	if b.live != nil {
+		live = &b.live.resource
+	}
 	tags := tagging.Wanted(p.stack, b.spec.Name, b.spec.Protect, b.spec.Tags)
+	attributes.keepRecord(tags, live)
+	indexed := p.indexTags(tags, live, b.PhysicalName, true)
+	var path []provider.Step
 	if b.live == nil {
-		path = append(path, p.createBalancer(b, tags, standing))
+		path = append(path, p.createBalancer(b, tags, merge(standing, indexed)))
 	} else {
-		o.Live = standing
-		path = append(p.retagStep(b.live.arn, b.live.tags, tags, standing), p.networkSteps(b, standing)...)
+		o.Live = merge(existing, b.live.network().facts(b.ID))
+		moves := p.networkSteps(b, existing)
+		if path = append(p.retagStep(b.live.arn, b.live.tags, tags, merge(o.Live, indexed)), moves...); len(moves) == 0 {
+			standing = o.Live
+		}
 	}
+	path = append(path, p.setAttributes(p.client.balancerAttributes(), &b.address.ARN, live, attributes, standing)...)
 	if b.live == nil || !active(b.live.LoadBalancer) {
 		path = append(path, p.awaitActive(b, standing))
 	}
 	// Protection comes last, so that a balancer which fails to provision can be replaced.
-	if protected := b.live != nil && b.live.deletionProtection; valueOr(b.spec.DeletionProtection, protected) != protected {
+	if protected := b.live != nil && b.live.deletionProtection(); valueOr(b.spec.DeletionProtection, protected) != protected {
 		path = append(path, p.setProtection(b, !protected, standing))
 	}
 	return p.offerReadiness(b, o, path, standing)
@@ -107,10 +126,12 @@ func (p *planner) createBalancer(b *balancer, tags tagging.Set, facts graph.Fact
 		if err != nil && !hasCode(err, balancerNotFound) {
 			return err
 		}
+		subnets, mappings := b.spec.network().wire()
+		// A deleted balancer keeps its name and its addresses for a while.
 		out, err := call(ctx, c, c.elb.CreateLoadBalancer, &elbv2.CreateLoadBalancerInput{
-			Name: &b.PhysicalName, Type: types.LoadBalancerTypeEnumApplication, Scheme: types.LoadBalancerSchemeEnum(b.spec.scheme()),
-			Subnets: b.spec.Subnets, SecurityGroups: b.spec.SecurityGroups, Tags: wireTags(tags),
-		}, nameStillHeld)
+			Name: &b.PhysicalName, Type: types.LoadBalancerTypeEnum(b.spec.kind()), Scheme: types.LoadBalancerSchemeEnum(b.spec.scheme()),
+			Subnets: subnets, SubnetMappings: mappings, IpAddressType: types.IpAddressType(b.spec.addressing()), SecurityGroups: b.spec.SecurityGroups, Tags: wireTags(tags),
+		}, nameStillHeld, resourceInUse)
 		if err != nil {
 			return err
 		}
@@ -126,7 +147,7 @@ func (p *planner) createBalancer(b *balancer, tags tagging.Set, facts graph.Fact
 		return nil
 	}
 	diffs := slices.Concat(fixedDiffs(p.lineages[b.Key].Declared.Fixed),
-		listDiff("Subnets", nil, b.spec.Subnets), listDiff("SecurityGroups", nil, b.spec.SecurityGroups), tags.CallerDiffs())
+		network{}.diffs(b.spec.network()), listDiff("SecurityGroups", nil, b.spec.SecurityGroups), tags.CallerDiffs())
 	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: diffs, Run: run}
 }
 
@@ -138,55 +159,12 @@ func only[T any](list []T) (one T, err error) {
 	return list[0], nil
 }
 
-func (p *planner) networkSteps(b *balancer, facts graph.Facts) (steps []provider.Step) {
-	c := p.client
-	var subnets []string
-	for _, zone := range b.live.AvailabilityZones {
-		subnets = append(subnets, aws.ToString(zone.SubnetId))
-	}
-	if diffs := listDiff("Subnets", subnets, b.spec.Subnets); len(diffs) > 0 {
-		steps = append(steps, provider.Step{State: p.subnetState(b, subnets, facts), Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, c, c.elb.SetSubnets, &elbv2.SetSubnetsInput{LoadBalancerArn: &b.address.ARN, Subnets: b.spec.Subnets})
-		}})
-	}
-	if diffs := listDiff("SecurityGroups", b.live.SecurityGroups, b.spec.SecurityGroups); len(diffs) > 0 && len(b.spec.SecurityGroups) > 0 {
-		steps = append(steps, provider.Step{State: graph.State{Name: "set-security-groups", Facts: facts}, Diffs: diffs, Run: func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, c, c.elb.SetSecurityGroups, &elbv2.SetSecurityGroupsInput{LoadBalancerArn: &b.address.ARN, SecurityGroups: b.spec.SecurityGroups})
-		}})
-	}
-	return steps
-}
-
-// subnetState orders a change of subnets against the targets, since one in a zone that the
-// balancer lacks gets no requests. Added zones need no order: a health wait outlasts them.
-func (p *planner) subnetState(b *balancer, live []string, facts graph.Facts) graph.State {
-	state := graph.State{Name: "set-subnets", Facts: facts}
-	lacks := func(list []string) func(string) bool {
-		return func(id string) bool { return !slices.Contains(list, id) }
-	}
-	adds, removes := slices.ContainsFunc(b.spec.Subnets, lacks(live)), slices.ContainsFunc(live, lacks(b.spec.Subnets))
-	targetsMove := slices.ContainsFunc(p.servedBy(b), func(g *group) bool {
-		return slices.ContainsFunc(g.endpoints(), func(e endpoint) bool { return g.live == nil || g.live.health[e].State == "" })
-	})
-	switch {
-	case removes && !adds:
-		state.Facts = merge(facts, needs(b.parts...))
-	case removes && targetsMove:
-		state.Hazards = []graph.Hazard{b.hazard(graph.TrafficGap,
-			"it changes zones and targets at once, so the old targets may be out of reach before the new are healthy; add the subnets in an apply of their own")}
-	}
-	return state
-}
-
 func (p *planner) setProtection(b *balancer, on bool, facts graph.Facts) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: "set-protection", Facts: facts},
 		Diffs: textDiff("DeletionProtection", strconv.FormatBool(!on), strconv.FormatBool(on)),
 		Run: func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, p.client, p.client.elb.ModifyLoadBalancerAttributes, &elbv2.ModifyLoadBalancerAttributesInput{
-				LoadBalancerArn: &b.address.ARN,
-				Attributes:      []types.LoadBalancerAttribute{{Key: new(protectionAttribute), Value: new(strconv.FormatBool(on))}},
-			})
+			return p.client.balancerAttributes().write(ctx, b.address.ARN, attributes{protectionAttribute: strconv.FormatBool(on)})
 		},
 	}
 }

@@ -64,7 +64,7 @@ func (p *planner) readyPath(b *balancer, path []provider.Step, standing graph.Fa
 // servedBy lists the groups that get the balancer's requests and have targets to take them.
 func (p *planner) servedBy(b *balancer) []*group {
 	return slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool {
-		return g.balancer != b || !g.forwarded || len(g.endpoints()) == 0
+		return g.balancer != b || !g.forwarded || !g.expects
 	})
 }
 
@@ -75,6 +75,11 @@ func (p *planner) awaitReady(b *balancer, settle *timer, facts graph.Facts) prov
 			return err
 		}
 		waiting := p.servedBy(b)
+		for _, g := range waiting {
+			if err := p.unknownToRegistrar(g); err != nil {
+				return err
+			}
+		}
 		return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
 			var still []*group
 			var reasons []string

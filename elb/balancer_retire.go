@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
@@ -143,7 +144,7 @@ func (p *planner) hastyHazards(b *balancer) (hazards []graph.Hazard) {
 	if b.handsOver() && len(p.addressLoss(b)) > 0 {
 		hazards = append(hazards, b.hazard(graph.AddressLoss, "its DNS name goes before there is another to move its clients to"))
 	}
-	return append(hazards, b.hazard(graph.Outage, "it must be deleted before its successor can be built, because of a pinned name or a full quota"))
+	return append(hazards, b.hazard(graph.Outage, "it must be deleted before its successor can be built, because of a pinned name, an address that both need or a full quota"))
 }
 
 // crowds reports whether the successor, or one of its groups, is still to be made.
@@ -152,13 +153,13 @@ func (p *planner) crowds(old *balancer) bool {
 }
 
 func (b *balancer) hazard(kind graph.HazardKind, reason string) graph.Hazard {
-	return graph.Hazard{Kind: kind, Objects: []graph.ID{b.ID}, Hosts: []string{b.address.DNSName}, Reason: reason}
+	return graph.Hazard{Kind: kind, Objects: []graph.ID{b.ID}, Hosts: strings.Fields(b.address.DNSName), Reason: reason}
 }
 
 // emptyAfterMove names each group that the clients would find without targets, unless it has none today either.
 func (p *planner) emptyAfterMove(old *balancer) (hazards []graph.Hazard) {
 	for _, g := range p.groups {
-		if g.balancer != old.successor || !g.forwarded || len(g.endpoints()) > 0 {
+		if g.balancer != old.successor || !g.forwarded || len(g.endpoints()) > 0 || g.external() {
 			continue
 		}
 		if !slices.ContainsFunc(p.lineages[g.Key].Retiring, func(r *graph.Retiree) bool { return r.Owner == old.LiveID && len(p.groupByARN[r.ID].live.health) == 0 }) {
@@ -184,7 +185,7 @@ func (p *planner) moveClients(b *balancer, drain *timer, facts graph.Facts) []pr
 }
 
 func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph.Hazard) (steps []provider.Step) {
-	if b.live.deletionProtection {
+	if b.live.deletionProtection() {
 		steps = append(steps, p.setProtection(b, false, facts))
 	}
 	return append(steps, provider.Step{
@@ -193,9 +194,17 @@ func (p *planner) deleteBalancer(b *balancer, facts graph.Facts, hazards []graph
 			if err := p.confirmNoNewListeners(ctx, b); err != nil {
 				return err
 			}
-			return remove(ctx, p.client, p.client.elb.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.address.ARN})
+			return inUseBySomething(remove(ctx, p.client, p.client.elb.DeleteLoadBalancer, &elbv2.DeleteLoadBalancerInput{LoadBalancerArn: &b.address.ARN}, resourceInUse))
 		},
 	})
+}
+
+// inUseBySomething names what can hold a balancer or a listener for longer than AWS lags.
+func inUseBySomething(err error) error {
+	if hasCode(err, resourceInUse) {
+		return fmt.Errorf("an endpoint service, a VPC link or another balancer's group still uses it, so it stays the stack's; remove that, and apply again: %w", err)
+	}
+	return err
 }
 
 func (p *planner) undeletable(b *balancer) *provider.Problem {
@@ -203,7 +212,7 @@ func (p *planner) undeletable(b *balancer) *provider.Problem {
 		return problem
 	}
 	declared := p.balancerByName[b.Key.Name]
-	if b.live.deletionProtection && (declared == nil || valueOr(declared.spec.DeletionProtection, true)) {
+	if b.live.deletionProtection() && (declared == nil || valueOr(declared.spec.DeletionProtection, true)) {
 		return &provider.Problem{
 			Path: string(b.ID), Rule: "it has deletion protection, and would be deleted: " + b.Why,
 			Fix: "declare it with DeletionProtection set to false, and apply that",

@@ -113,13 +113,13 @@ func (p *planner) listenersWith(arn string) (users []*listener) {
 func (p *planner) foreignUsers(c *liveCertificate) (users []string) {
 	for _, arn := range c.state.InUseBy {
 		at := slices.IndexFunc(p.account.balancers, func(b *liveBalancer) bool { return b.arn == arn })
-		deleted := at < 0 && strings.Contains(arn, ":"+p.account.id+":loadbalancer/app/")
+		deleted := at < 0 && strings.Contains(arn, ":"+p.account.id+":loadbalancer/")
 		if !deleted && p.balancerByARN[arn] == nil {
 			users = append(users, arn)
 		}
 	}
 	for _, l := range p.listenersWith(c.arn) {
-		if l.Role == provider.Foreign {
+		if _, ours := l.live.entryKeys[c.arn]; l.Role == provider.Foreign && (!ours || l.live.certificate() == c.arn) {
 			users = append(users, l.arn)
 		}
 	}

@@ -3,7 +3,6 @@ package elb
 import (
 	"cmp"
 	"fmt"
-	"strconv"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -20,7 +19,7 @@ func (s Spec) Declare() ([]provider.Declaration, provider.Problems) {
 }
 
 func (s *Spec) declare() ([]provider.Declaration, provider.Problems) {
-	owners := s.groupOwners()
+	owners, shared := s.groupOwners(), s.sharedOwners()
 	var declarations []provider.Declaration
 	for i := range s.Certificates {
 		c := &s.Certificates[i]
@@ -40,13 +39,21 @@ func (s *Spec) declare() ([]provider.Declaration, provider.Problems) {
 		}
 		if owner := owners[g.Name]; owner != nil {
 			d.Owner = balancerKey(owner.Name)
+		} else {
+			d.Owner = shared[g.Name]
+		}
+		// A group is replaced with the balancer that is its target, and must wait with it too.
+		for _, b := range s.LoadBalancers {
+			if len(g.Targets) == 1 && g.Targets[0].Balancer == b.Name && b.Hold != "" && d.Hold != HoldBeforeShift {
+				d.Hold = b.Hold
+			}
 		}
 		declarations = append(declarations, d)
 	}
 	for i := range s.LoadBalancers {
 		declarations = append(declarations, s.declareBalancer(fmt.Sprintf("LoadBalancers[%d]", i), &s.LoadBalancers[i], owners)...)
 	}
-	return declarations, validate(s)
+	return append(declarations, s.declareShared()...), validate(s)
 }
 
 func (s *Spec) declareBalancer(path string, b *LoadBalancer, owners map[string]*LoadBalancer) []provider.Declaration {
@@ -57,13 +64,9 @@ func (s *Spec) declareBalancer(path string, b *LoadBalancer, owners map[string]*
 			vpc = g.VPC
 		}
 	}
-	fixed := []graph.Field{{Name: "Scheme", Value: string(b.scheme())}, {Name: "Type"}}
-	if vpc != "" {
-		fixed = append(fixed, graph.Field{Name: "VPC", Value: vpc})
-	}
 	declarations := []provider.Declaration{{
 		Declared: graph.Declared{
-			Key: balancerKey(b.Name), RenamedFrom: b.RenamedFrom, Fixed: fixed, Hold: b.Hold,
+			Key: balancerKey(b.Name), RenamedFrom: b.RenamedFrom, Fixed: b.fixed(vpc), Hold: b.Hold,
 			Naming: graph.Naming{Pinned: b.PhysicalName, MaxLength: maxPhysicalName, Reserved: reservedBalancerPrefix},
 		},
 		Path: path, Protect: b.Protect, Outputs: []provider.Output{arnOutput, dnsNameOutput, zoneOutput},
@@ -73,26 +76,39 @@ func (s *Spec) declareBalancer(path string, b *LoadBalancer, owners map[string]*
 		declarations = append(declarations, provider.Declaration{
 			Declared: graph.Declared{Key: key, Owner: balancerKey(b.Name)},
 			Path:     path, Protect: l.Protect, Outputs: []provider.Output{arnOutput},
-			Values: s.inputs(path+".Certificate", l.Certificate),
+			Values: s.inputs(path+".Certificate", l.Certificate), Secrets: l.Default.secrets(path + ".Default"),
 		})
-		for j, value := range l.ExtraCertificates {
-			path := fmt.Sprintf("%s.ExtraCertificates[%d]", path, j)
-			declarations = append(declarations, provider.Declaration{
-				Declared: graph.Declared{Key: entryKey(key, s.entryLabel(value)), Owner: key}, Path: path, Values: s.inputs(path, value),
-			})
-		}
-		for j, r := range l.Rules {
-			d := provider.Declaration{
-				Declared: graph.Declared{Key: ruleKey(key, r.Name), Owner: key},
-				Path:     fmt.Sprintf("%s.Rules[%d]", path, j), Protect: r.Protect,
-			}
-			if r.RenamedFrom != "" {
-				d.RenamedFrom = ruleKey(key, r.RenamedFrom).Name
-			}
-			declarations = append(declarations, d)
-		}
+		declarations = append(declarations, s.declareContents(path, key, l.ExtraCertificates, l.Rules)...)
 	}
 	return declarations
+}
+
+func (s *Spec) declareContents(path string, listener graph.Key, certificates []provider.Value, rules []Rule) (declarations []provider.Declaration) {
+	for i, value := range certificates {
+		path := fmt.Sprintf("%s.ExtraCertificates[%d]", path, i)
+		declarations = append(declarations, provider.Declaration{
+			Declared: graph.Declared{Key: entryKey(listener, s.entryLabel(value)), Owner: listener}, Path: path, Values: s.inputs(path, value),
+		})
+	}
+	for i, r := range rules {
+		path := fmt.Sprintf("%s.Rules[%d]", path, i)
+		d := provider.Declaration{
+			Declared: graph.Declared{Key: ruleKey(listener, r.Name), Owner: listener},
+			Path:     path, Protect: r.Protect, Secrets: r.Action.secrets(path + ".Action"),
+		}
+		if r.RenamedFrom != "" {
+			d.RenamedFrom = ruleKey(listener, r.RenamedFrom).Name
+		}
+		declarations = append(declarations, d)
+	}
+	return declarations
+}
+
+func (a Action) secrets(path string) map[string]provider.Secret {
+	if a.secret() == "" {
+		return nil
+	}
+	return map[string]provider.Secret{path + ".OIDC.ClientSecret": a.secret()}
 }
 
 // groupOwners maps each group's name to the first balancer that forwards to it.
@@ -115,19 +131,6 @@ func (s *Spec) groupOwners() map[string]*LoadBalancer {
 		}
 	}
 	return owners
-}
-
-// fixed lists a group's immutable fields. Those that a Spec cannot say yet are
-// empty, which stands for the service's default.
-func (g *TargetGroup) fixed() []graph.Field {
-	return []graph.Field{
-		{Name: "VPC", Value: g.VPC},
-		{Name: "Port", Value: strconv.Itoa(g.Port)},
-		{Name: "Protocol", Value: string(g.Protocol)},
-		{Name: "TargetType", Value: string(g.targetType())},
-		{Name: "ProtocolVersion"},
-		{Name: "IPAddressType"},
-	}
 }
 
 // valueOr is what an optional field means.

@@ -37,9 +37,9 @@ func speaks(l *listener, protocol Protocol) graph.Facts {
 	return holds(graph.Slot("the protocol of "+l.ID), graph.ID(protocol))
 }
 
-// protocolFacts are the listener's own side of that. Only an HTTPS listener has an SNI list.
+// protocolFacts are the listener's own side of that. Only a secure listener has an SNI list.
 func protocolFacts(l *listener, protocol Protocol) graph.Facts {
-	if protocol == HTTPS {
+	if protocol.secure() {
 		return merge(speaks(l, protocol), gives(secure(l.ID)))
 	}
 	return speaks(l, protocol)
@@ -51,18 +51,28 @@ func stickiness(g *group, sticky bool) graph.Facts {
 	return holds(graph.Slot("the stickiness of "+g.ID), graph.ID(fmt.Sprint(sticky)))
 }
 
+func (a action) needsHTTPS() bool {
+	return a.guarded() || slices.ContainsFunc(a.shares, func(s share) bool { return s.group.needsHTTPS() })
+}
+
 // actionFacts is what holds while a listener, or one of its rules, has an action.
 func (p *planner) actionFacts(a action, l *listener) (facts graph.Facts) {
 	if a.redirect != nil && a.redirect.protocol == string(HTTP) {
 		facts = speaks(l, HTTP)
+	}
+	if a.needsHTTPS() {
+		facts = merge(facts, needs(secure(l.ID)))
 	}
 	for _, s := range a.shares {
 		g := s.group
 		if g.Role == provider.Foreign {
 			continue
 		}
-		facts = merge(facts, needs(available(g.ID)), boundTo(g, l.balancer.ID))
-		if s.weight > 0 {
+		facts = merge(facts, needs(available(g.ID)), gives(attached(g.ID)), boundTo(g, l.balancer.ID))
+		if g.ipv6() {
+			facts = merge(facts, needs(dualStack(l.balancer.ID)))
+		}
+		if s.weight > 0 || l.balancer.atZero {
 			facts.Gives = append(facts.Gives, checked(g.ID))
 		}
 		if len(a.shares) > 1 && a.stickiness == 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -110,6 +111,8 @@ func (f forward) partOf(g *group) float64 {
 	}
 	return float64(own) / float64(max(total, 1))
 }
+
+func (f forward) String() string { return strings.Join(f.text(), ", ") }
 
 func (f forward) text() (parts []string) {
 	for i, s := range f.shares {

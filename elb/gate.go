@@ -14,16 +14,25 @@ type gate struct {
 	hazards []graph.Hazard
 	// detours are the redirects that get requests by the step. They add to the rest once all listeners are planned.
 	detours []detour
+	// own is set if the step changes a forward that is live.
+	own *edit
+	// intercepts says that it takes requests from other rules' groups, as a new rule can.
+	intercepts bool
 }
 
 // gateRules makes every change that moves requests wait until they can be served.
 func (p *planner) gateRules(l *listener) {
 	if l.serving() && !l.was.equal(l.now) {
+		l.entry.own = &edit{l.was.forward, l.now.forward}
 		l.entry.admit(l, l.ID, match{}, l.now, l.was)
 	}
 	for _, r := range l.rules {
+		if r.edited() {
+			r.entry.own = &edit{r.was.action.forward, r.now.action.forward}
+		}
 		switch {
 		case r.fresh() && r.takesRequests() || r.spec != nil && (r.rematched() || r.flipped):
+			r.entry.intercepts = r.intercepts()
 			r.entry.admit(l, r.ID, r.now.match, r.now.action, action{})
 		case r.edited():
 			r.entry.admit(l, r.ID, r.now.match, r.now.action, r.was.action)
@@ -45,22 +54,43 @@ func (r *rule) takesRequests() bool {
 	})
 }
 
+// intercepts reports whether any of a rule's requests may reach targets today.
+func (r *rule) intercepts() bool {
+	below := slices.DeleteFunc(slices.Clone(r.listener.rules), func(other *rule) bool { return other.live == nil || other != r && !r.overlaps(other) })
+	return slices.ContainsFunc(below, func(other *rule) bool { return other.was.action.reachesTargets() }) ||
+		r.listener.was.reachesTargets() && !slices.ContainsFunc(below, func(other *rule) bool { return other.was.covers(r.now.match) })
+}
+
+func (f forward) reachesTargets() bool {
+	return slices.ContainsFunc(f.shares, func(s share) bool {
+		return s.weight > 0 && (s.group.Role == provider.Foreign || s.group.live != nil && len(s.group.live.health) > 0)
+	})
+}
+
 // admit waits for each group that gets a larger part of the requests under the new action.
 func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 	if d, local := l.detourOf(m, now); local {
 		d.source, d.was = id, was
 		e.detours = append(e.detours, d)
 	}
+	warn := func(kind graph.HazardKind, format string, g *group) {
+		e.hazards = append(e.hazards, graph.Hazard{Kind: kind, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths, Reason: fmt.Sprintf(format, g.Key)})
+	}
 	for _, s := range now.shares {
-		switch g := s.group; {
-		case now.partOf(g) <= was.partOf(g):
-		case len(g.endpoints()) == 0:
-			e.hazards = append(e.hazards, graph.Hazard{
-				Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
-				Reason: fmt.Sprintf("it sends requests to %s, which has no targets", g.Key),
-			})
-		default:
+		switch g, unfilled := s.group, s.group.external() && !s.group.expects; {
+		case g.Role == provider.Foreign || now.partOf(g) <= was.partOf(g):
+		case unfilled && !e.intercepts && !was.reachesTargets():
+			// It must be attached before it can have targets, and these requests reach none today.
+		case unfilled && e.own == nil && !g.handover:
+			warn(graph.Outage, "it takes requests that are served today to %s, which gets its targets only afterwards; Options.Handover avoids that", g)
+		case !g.expects && !unfilled:
+			warn(graph.Outage, "it sends requests to %s, which has no targets", g)
+		case e.carry(l, g) || g.carried || l.balancer.kind() == Application || g.live != nil && g.live.named:
 			e.await(l, g)
+		case unfilled || len(g.endpoints()) == 0:
+			warn(graph.Outage, "it sends requests to %s, which cannot be attached beforehand, and gets its targets only then", g)
+		default:
+			warn(graph.TrafficGap, "it sends requests to %s before its targets are checked, because AWS takes no forward with both it and the groups before", g)
 		}
 	}
 }
@@ -119,9 +149,10 @@ func (p *planner) checkNeighbours(r *rule) {
 }
 
 // blocksReplacement reports whether an action names a group that goes. If that group's
-// successor can be made only after it has gone, the action must let go first.
+// successor can be made only after it has gone, the action must let go first. Only an
+// Application Load Balancer can, since it can answer by itself.
 func blocksReplacement(a action) bool {
-	return slices.ContainsFunc(a.shares, func(s share) bool { return s.group.Role == provider.Retiring })
+	return a.balancerType() == Application && slices.ContainsFunc(a.shares, func(s share) bool { return s.group.Role == provider.Retiring })
 }
 
 func pauseStep(id graph.ID, m match, facts graph.Facts, run provider.Run) provider.Step {

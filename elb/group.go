@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,8 +26,15 @@ type group struct {
 	retiree *graph.Retiree
 	// balancer is the one that it is on when the run ends, if any.
 	balancer *balancer
+	// behind is the balancer of the Spec that is its target, if one is.
+	behind *balancer
+	// expects says that it has targets, or is to get them before any request. handover says that the
+	// run can ask a registrar for them.
+	expects, handover bool
 
 	// What the listeners and rules ask of it:
+	named     bool      // some action names it when the run ends
+	carried   bool      // some forward warms it at weight 0
 	forwarded bool      // it gets requests when the run ends
 	awaited   bool      // some step waits for its health
 	keptWarm  bool      // it gets no requests when the run ends, and must stay healthy
@@ -39,6 +47,20 @@ func (g *group) protocol() Protocol {
 		return g.spec.Protocol
 	}
 	return Protocol(valueOr(g.live, liveGroup{}).Protocol)
+}
+
+func (g *group) ipv6() bool {
+	return valueOr(g.spec, TargetGroup{}).IPv6 || g.live != nil && g.live.ipv6()
+}
+
+func (g *group) needsHTTPS() bool {
+	version := cmp.Or(valueOr(g.spec, TargetGroup{}).Version, ProtocolVersion(aws.ToString(valueOr(g.live, liveGroup{}).ProtocolVersion)))
+	return version == HTTP2 || version == GRPC
+}
+
+// sticky reports whether it is so before or after the run.
+func (g *group) sticky() bool {
+	return g.spec != nil && g.spec.sticky() || g.live != nil && g.live.attributes.stickiness() != ""
 }
 
 func (p *planner) findGroups() {
@@ -56,6 +78,9 @@ func (p *planner) findGroups() {
 		spec := &p.spec.TargetGroups[i]
 		l := p.lineages[groupKey(spec.Name)]
 		p.groupByName[spec.Name] = &group{Object: p.Wanted(l), label: spec.Name, spec: spec, balancer: p.balancerByName[l.Declared.Owner.Name]}
+		if len(spec.Targets) == 1 {
+			p.groupByName[spec.Name].behind = p.balancerByName[spec.Targets[0].Balancer]
+		}
 		add(p.groupByName[spec.Name])
 	}
 	for _, l := range p.Lineages() {
@@ -67,8 +92,13 @@ func (p *planner) findGroups() {
 			if owner := p.balancerByARN[r.Owner]; g.Role == provider.Held && owner != nil && owner.spec != nil {
 				g.balancer = owner
 			}
-			add(g)
+			if add(g); g.Role == provider.Retiring && p.mayHaveRegistrar(g) {
+				g.Role = provider.Held
+			}
 		}
+	}
+	for _, g := range p.groups {
+		g.expects, g.handover = p.expectsTargets(g), p.options.Handover != nil
 	}
 }
 
@@ -95,10 +125,11 @@ func (p *planner) groupFor(name string, b *balancer) *group {
 type groupState struct {
 	available, healthy, checked, sticky bool
 	targets                             int
+	behind                              graph.Facts
 }
 
 func (p *planner) groupFacts(g *group, s groupState) graph.Facts {
-	facts := graph.Facts{Claims: p.nameClaim(groupKind, g.PhysicalName, g.ID), Uses: p.use(groupLimit, nil, 1)}
+	facts := merge(s.behind, graph.Facts{Claims: p.nameClaim(groupKind, g.PhysicalName, g.ID), Uses: p.use(groupLimit, nil, 1)})
 	// A group counts on its balancer while a rule names it. Its own life is the nearest bound of that.
 	if on := p.countsOn(g); on != nil {
 		facts.Uses = slices.Concat(facts.Uses, p.use(attachedGroupLimit, on, 1), p.use(targetLimit, on, s.targets))
@@ -128,11 +159,18 @@ func (p *planner) countsOn(g *group) *balancer {
 // keepsRequests reports whether the group gets requests both now and when the run ends.
 func (g *group) keepsRequests() bool { return g.live != nil && g.live.serving && g.forwarded }
 
-func (g *group) liveState() groupState {
+func (p *planner) liveState(g *group) groupState {
 	return groupState{
 		available: true, healthy: g.healthyNow(), checked: g.healthyTargets() > 0 && (g.forwarded || g.keptWarm),
-		sticky: g.live.attributes[stickyAttribute] == "true", targets: len(g.live.health),
+		sticky: g.live.attributes[stickyAttribute] == "true", targets: len(g.live.health), behind: p.liveBehindFacts(g),
 	}
+}
+
+func (g *group) resource() *resource {
+	if g.live == nil {
+		return nil
+	}
+	return &g.live.resource
 }
 
 func (p *planner) describeGroup(g *group) provider.Object {
@@ -146,19 +184,22 @@ func (p *planner) describeGroup(g *group) provider.Object {
 	} else if g.live != nil && g.live.tags[balancerTag] != "" {
 		tags[balancerTag] = g.live.tags[balancerTag]
 	}
+	g.externalTags(tags)
+	g.spec.attributes().keepRecord(tags, g.resource())
+	indexed := p.indexTags(tags, g.resource(), g.PhysicalName, len(p.spec.LoadBalancers) == 0)
 	var path []provider.Step
 	state := groupState{available: true}
 	if g.live == nil {
-		path = append(path, p.createGroup(g, tags, p.groupFacts(g, state)))
+		path = append(path, p.createGroup(g, tags, merge(p.groupFacts(g, state), indexed)))
 	} else {
-		state = g.liveState()
+		state = p.liveState(g)
 		// One that was draining takes no requests until its timer is off, or the timer could end before they do.
 		before := state
 		if g.live.tags[retireTag] != "" && len(g.live.LoadBalancerArns) == 0 {
 			before.available = false
 		}
 		o.Live = p.groupFacts(g, before)
-		path = p.retagStep(g.arn, g.live.tags, tags, p.groupFacts(g, state))
+		path = p.retagStep(g.arn, g.live.tags, tags, merge(p.groupFacts(g, state), indexed))
 	}
 	o.Paths = [][]provider.Step{append(path, p.configureGroup(g, state)...)}
 	if g.balancer == nil {
@@ -176,16 +217,21 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 		}
 	}
 	// A live group turns sticky last, since its rules may have to change first.
-	attributes, changed := p.setAttributes(g)
-	stickyLast := g.live != nil && !state.sticky && g.spec.Stickiness > 0
+	setAttributes := func() {
+		state.sticky = g.spec.sticky()
+		path = append(path, p.setAttributes(p.client.groupAttributes(), &g.arn, g.resource(), g.spec.attributes(), p.groupFacts(g, state))...)
+	}
+	stickyLast := g.live != nil && !state.sticky && g.spec.sticky()
 	if !stickyLast {
-		state.sticky = g.spec.Stickiness > 0
-		add(attributes, changed)
+		setAttributes()
 	}
 	joining, leaving := g.targetChanges()
-	state.targets += len(joining)
+	if state.targets += len(joining); len(joining) > 0 {
+		state.behind = behindFacts(g.behind, g.spec.endpoint(joining[0]).port, true)
+	}
 	add(p.register(g, joining), len(joining) > 0)
 	add(p.setHealthCheck(g))
+	path = append(path, p.handOver(g, p.groupFacts(g, state))...)
 
 	await := func(needed bool) {
 		if needed {
@@ -203,16 +249,20 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 	if losesServers && len(g.spec.Targets) == 0 {
 		deregister.Hazards = []graph.Hazard{{Kind: graph.Outage, Objects: []graph.ID{g.ID}, Reason: "it loses its last target while requests still go to it"}}
 	}
+	if len(leaving) > 0 {
+		state.behind = graph.Facts{}
+	}
 	add(deregister, len(leaving) > 0)
 	await(g.awaited && !state.healthy)
 
-	state.sticky = g.spec.Stickiness > 0
-	add(attributes, changed && stickyLast)
+	if stickyLast {
+		setAttributes()
+	}
 	return path
 }
 
 func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) provider.Step {
-	c, check := p.client, g.spec.HealthCheck.withDefaults(g.spec.Protocol)
+	c := p.client
 	run := func(ctx context.Context, env provider.Env) error {
 		existing, err := c.groups(ctx, elbv2.DescribeTargetGroupsInput{Names: []string{g.PhysicalName}})
 		if err == nil && len(existing) > 0 {
@@ -221,10 +271,14 @@ func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) pro
 		if err != nil && !hasCode(err, groupNotFound) {
 			return err
 		}
-		h := check.wire()
+		h, family := g.spec.wireHealthCheck(), types.TargetGroupIpAddressTypeEnum("")
+		if g.spec.IPv6 {
+			family = types.TargetGroupIpAddressTypeEnumIpv6
+		}
 		out, err := call(ctx, c, c.elb.CreateTargetGroup, &elbv2.CreateTargetGroupInput{
-			Name: &g.PhysicalName, VpcId: &g.spec.VPC, Port: new(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.Protocol),
+			Name: &g.PhysicalName, VpcId: orNil(g.spec.VPC), Port: orNil(int32(g.spec.Port)), Protocol: types.ProtocolEnum(g.spec.Protocol),
 			TargetType: types.TargetTypeEnum(g.spec.targetType()), Tags: wireTags(tags),
+			ProtocolVersion: orNil(string(g.spec.Version)), IpAddressType: family, TargetControlPort: orNil(int32(g.spec.ControlPort)),
 			HealthCheckEnabled: h.HealthCheckEnabled, HealthCheckPath: h.HealthCheckPath, HealthCheckProtocol: h.HealthCheckProtocol, HealthCheckPort: h.HealthCheckPort,
 			HealthCheckIntervalSeconds: h.HealthCheckIntervalSeconds, HealthCheckTimeoutSeconds: h.HealthCheckTimeoutSeconds,
 			HealthyThresholdCount: h.HealthyThresholdCount, UnhealthyThresholdCount: h.UnhealthyThresholdCount, Matcher: h.Matcher,
@@ -243,10 +297,5 @@ func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) pro
 		env.Publish(provider.Outputs{arnOutput: g.arn})
 		return nil
 	}
-	// Of the health check, the plan shows only what is not usual.
-	unusual := HealthCheck{}.withDefaults(g.spec.Protocol).diffs(check)
-	for i := range unusual {
-		unusual[i].From = ""
-	}
-	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), unusual, tags.CallerDiffs()), Run: run}
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), g.spec.unusualChecks(), tags.CallerDiffs()), Run: run}
 }

@@ -16,13 +16,14 @@ import (
 // describeOldGroup lets a group's last requests finish before it goes: AWS would not wait.
 func (p *planner) describeOldGroup(g *group) provider.Object {
 	o := g.Object
-	state := g.liveState()
+	state := p.liveState(g)
 	o.Live = p.groupFacts(g, state)
 	var path []provider.Step
 	if p.lineages[g.Key].Declared != nil {
 		path = p.renameStep(&g.live.resource, g.Key.Name, o.Live)
 	}
 	if o.Role == provider.Held {
+		path = append(path, p.noteHold(g, o.Live)...)
 		if g.awaited && !state.healthy {
 			state.healthy, state.checked = true, true
 			path = append(path, p.awaitHealth(g, p.groupFacts(g, state)))
@@ -42,6 +43,15 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, idle))
 		}
 		path = append(path, drainStep(drain, idle))
+	}
+	state.available, state.healthy = false, false
+	path = append(path, p.detach(g, p.groupFacts(g, state))...)
+	// A balancer that is a target cannot be deleted, nor can its listener.
+	if TargetType(g.live.TargetType) == BalancerTarget && len(g.live.health) > 0 {
+		state.behind = graph.Facts{}
+		free := p.deregister(g, g.endpoints())
+		free.Facts = p.groupFacts(g, state)
+		path = append(path, free)
 	}
 	path = append(path, provider.Step{State: graph.State{Name: "delete"}, Run: func(ctx context.Context, _ provider.Env) error {
 		return remove(ctx, p.client, p.client.elb.DeleteTargetGroup, &elbv2.DeleteTargetGroupInput{TargetGroupArn: &g.arn}, resourceInUse)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -21,24 +20,6 @@ import (
 const usualHealthWait = time.Minute
 
 var healthPolling = retry.Polling{Max: 10 * time.Second}
-
-// endpoint identifies a target. AWS fills in the group's port, so it is always set.
-type endpoint struct {
-	id   string
-	port int
-}
-
-func (e endpoint) String() string { return e.id + ":" + strconv.Itoa(e.port) }
-
-func (g *TargetGroup) endpoint(t Target) endpoint { return endpoint{t.ID, cmp.Or(t.Port, g.Port)} }
-
-func (g *TargetGroup) endpoints() []endpoint {
-	endpoints := make([]endpoint, len(g.Targets))
-	for i, t := range g.Targets {
-		endpoints[i] = g.endpoint(t)
-	}
-	return sortedSet(endpoints, endpoint.String)
-}
 
 // targetHealth has a group's registered targets.
 type targetHealth map[endpoint]types.TargetHealth
@@ -56,21 +37,22 @@ func (h targetHealth) count(state types.TargetHealthStateEnum, among []endpoint)
 	return n
 }
 
-// endpoints lists the targets that a group has when the run ends.
-func (g *group) endpoints() []endpoint {
-	if g.spec == nil {
-		return g.live.health.endpoints()
+// suffices reports whether enough targets are healthy. A held group has no Spec, and needs one.
+// Of a registrar's, all must have had their first check.
+func (g *group) suffices(h targetHealth) bool {
+	spec := valueOr(g.spec, TargetGroup{})
+	if spec.ExternalTargets && h.count(types.TargetHealthStateEnumInitial, h.endpoints()) > 0 && spec.MinHealthy == 0 {
+		return false
 	}
-	return g.spec.endpoints()
+	return h.count(types.TargetHealthStateEnumHealthy, g.counted(h)) >= max(cmp.Or(spec.MinHealthy, len(spec.Targets)), 1)
 }
 
-// suffices reports whether enough of those are healthy. A held group has no Spec, and needs one.
-func (g *group) suffices(h targetHealth) bool {
-	enough := 1
-	if g.spec != nil {
-		enough = max(cmp.Or(g.spec.MinHealthy, len(g.spec.Targets)), 1)
+// counted lists the targets whose health matters.
+func (g *group) counted(h targetHealth) []endpoint {
+	if g.external() {
+		return h.endpoints()
 	}
-	return h.count(types.TargetHealthStateEnumHealthy, g.endpoints()) >= enough
+	return g.endpoints()
 }
 
 func (g *group) healthyTargets() int {
@@ -95,17 +77,17 @@ func (g *group) healthyNow() bool {
 // untried reports whether none of a live group's declared targets has passed or failed a
 // check. Such a group answers 503, whereas one whose targets all fail still tries them.
 func (g *group) untried() bool {
-	declared := g.spec.endpoints()
+	declared := g.endpoints()
 	return g.live.health.count(types.TargetHealthStateEnumHealthy, declared)+g.live.health.count(types.TargetHealthStateEnumUnhealthy, declared) == 0
 }
 
 // checkHealth gives the reason of each declared target that is not healthy.
 func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, status string, err error) {
-	health, err := p.client.health(ctx, g.arn, notFound...)
+	health, _, err := p.client.health(ctx, g.arn, notFound...)
 	if err != nil {
 		return false, "", err
 	}
-	declared := g.endpoints()
+	declared := g.counted(health)
 	parts := []string{fmt.Sprintf("%d of %d targets healthy", health.count(types.TargetHealthStateEnumHealthy, declared), len(declared))}
 	for _, e := range declared {
 		switch target, registered := health[e]; {
@@ -127,6 +109,9 @@ func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {
 		State: graph.State{Name: "await-health", Facts: facts},
 		Wait:  true, Deadline: p.options.HealthDeadline, Estimate: usualHealthWait,
 		Run: func(ctx context.Context, env provider.Env) error {
+			if err := p.unknownToRegistrar(g); err != nil {
+				return err
+			}
 			// A group that was detached a moment ago still shows health that it is about to lose.
 			if g.live != nil && !g.live.serving && !g.live.warming {
 				if err := retry.Sleep(ctx, p.options.Settle); err != nil {

@@ -17,7 +17,7 @@ func (p *planner) addresses() (addresses []provider.Address) {
 		next := p.balancerByName[b.Name]
 		add := func(host, field string, deferred bool) {
 			addresses = append(addresses, provider.Address{
-				Host: host, Path: fmt.Sprintf("LoadBalancers[%d].%s", i, field), For: next.ID, RecordOptions: b.Records, Deferred: deferred,
+				Host: host, Path: fmt.Sprintf("LoadBalancers[%d].%s", i, field), For: next.ID, RecordOptions: b.Records, Deferred: deferred, IPv6: b.addressing() != IPv4Only,
 				Target: DNSName(b.Name).In(p.options.Name), HostedZoneID: HostedZoneID(b.Name).In(p.options.Name),
 			})
 		}
@@ -68,7 +68,8 @@ func (p *planner) unpointed(b *balancer) []string {
 // attracts reports whether the stack itself sends any clients to a wanted balancer. It goes
 // by the Spec and not by the records, so a run that resumes gets the same answer.
 func (p *planner) attracts(b *balancer) bool {
-	return len(p.unpointed(b)) < len(b.spec.Hosts) || p.Referenced(b.Key, dnsNameOutput)
+	return len(p.unpointed(b)) < len(b.spec.Hosts) || p.Referenced(b.Key, dnsNameOutput) ||
+		slices.ContainsFunc(p.groups, func(g *group) bool { return g.behind == b })
 }
 
 // foreignHosts lists those that point at a balancer by a record which the stack neither owns nor adopts.

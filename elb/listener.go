@@ -1,23 +1,17 @@
 package elb
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
-
-// AWS's own default policy still allows TLS 1.0.
-const defaultTLSPolicy = "ELBSecurityPolicy-TLS13-1-2-2021-06"
 
 // listener is one listener, live or still to be made, with its rules.
 type listener struct {
@@ -30,6 +24,8 @@ type listener struct {
 	// was and now are the default action before and after the rules change.
 	was, now action
 	rules    []*rule
+	// first and last bound the priorities that the stack may use.
+	first, last int
 	// entry is what the change of default action waits for.
 	entry gate
 	tls   tlsPlan
@@ -41,19 +37,22 @@ func (p *planner) findListeners(b *balancer) {
 		live = slices.Clone(b.live.listeners)
 	}
 	add := func(l *listener) {
-		if l.balancer = b; l.live != nil {
+		if l.balancer, l.first, l.last = b, 1, maxPriority; l.live != nil {
 			l.arn, l.port, l.was = l.live.arn, l.live.port(), readAction(l.live.DefaultActions, p.groupAt)
 		}
 		b.listeners = append(b.listeners, l)
 	}
 	for i := range valueOr(b.spec, LoadBalancer{}).Listeners {
+		if b.Role == provider.Foreign {
+			break
+		}
 		spec := &b.spec.Listeners[i]
 		l := &listener{Object: p.Wanted(p.lineages[listenerKey(b.spec.Name, spec.Port)]), balancer: b, spec: spec, port: spec.Port}
-		l.PhysicalName, l.now = "", p.route(spec.Default, l)
+		l.PhysicalName, l.now = "", p.route(spec.Default, l, l.Key)
 		if at := slices.IndexFunc(live, func(x *liveListener) bool { return x.arn == l.LiveID }); at >= 0 {
 			l.live = live[at]
 			live = slices.Delete(live, at, at+1)
-		} else if l.was = l.now; len(spec.Rules) > 0 {
+		} else if l.was = l.now; len(spec.Rules) > 0 && b.kind() == Application {
 			// Until its rules exist, the real default would get their requests too.
 			l.was = underConstruction
 		}
@@ -61,27 +60,13 @@ func (p *planner) findListeners(b *balancer) {
 	}
 	for _, rest := range live {
 		l := &listener{live: rest, Object: provider.Object{ID: p.ID(listenerKey(b.Key.Name, rest.port()), rest.arn)}}
-		if f, ours := p.fates[rest.arn]; ours {
+		if f, ours := p.fates[rest.arn]; ours && !rest.isShared() {
 			l.Object = p.Retiring(f.lineage, f.retiree)
 		}
-		add(l)
-	}
-}
-
-// route resolves a declared action, and notes which groups it sends requests to.
-func (p *planner) route(a Action, l *listener) action {
-	resolved := wantedAction(a, func(name string) *group { return p.groupFor(name, l.balancer) })
-	for _, s := range resolved.shares {
-		if s.weight > 0 {
-			s.group.forwarded = true
-			s.group.host = cmp.Or(s.group.host, l)
-		}
-		if s.group.spec == nil && s.group.live.stickiness() != "" && len(resolved.shares) > 1 && resolved.stickiness == 0 {
-			p.problems.Add(string(l.ID), fmt.Sprintf("the hold keeps requests on %s, which is sticky, and a forward that shares them is not", s.group.ID),
-				"make the forward sticky until the hold is lifted")
+		if add(l); rest.isShared() {
+			p.asGuest(l)
 		}
 	}
-	return resolved
 }
 
 // doomedWith is the batch that deletes the listener, if it goes.
@@ -133,11 +118,13 @@ func (p *planner) describeListener(l *listener) []provider.Object {
 		standing = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)), p.lingering(p.NeedsOf(l.live.certificate())))
 		o.Live = merge(standing, p.liveActionFacts(l.was, l))
 	} else if l.live != nil {
-		o.Live = standing
+		o.Live = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)))
 	}
 	if batch, goes := l.doomedWith(); goes {
 		o.Paths = [][]provider.Step{{p.deleteListener(l, batch)}}
 		o = l.balancer.onceLeft(o, l.balancer.leaving, "delete")
+	} else if l.spec != nil && l.Role == provider.Foreign {
+		o = p.describeGuest(l, o)
 	} else if l.spec != nil {
 		o = p.describeWantedListener(l, o, standing)
 	}
@@ -168,121 +155,68 @@ func (p *planner) deleteListener(l *listener, batch string) provider.Step {
 			if err := p.confirmNoNewRules(ctx, l); err != nil {
 				return err
 			}
-			return remove(ctx, p.client, p.client.elb.DeleteListener, &elbv2.DeleteListenerInput{ListenerArn: &l.arn})
+			return inUseBySomething(remove(ctx, p.client, p.client.elb.DeleteListener, &elbv2.DeleteListenerInput{ListenerArn: &l.arn}, resourceInUse))
 		}
 	}
 	return step
 }
 
-func (l *Listener) tlsPolicy() string {
-	if l.Protocol == HTTP {
-		return ""
-	}
-	return cmp.Or(l.TLSPolicy, defaultTLSPolicy)
-}
-
 // listenerPaths lead to the settled facts, with the given default certificate.
 func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, standing, live, settled graph.Facts) [][]provider.Step {
+	x, attributes := p.listenerRouter(l), l.spec.attributes()
 	tags := tagging.Wanted(p.stack, "", l.spec.Protect, l.spec.Tags)
-	var have liveListener
-	if l.live != nil {
-		have = *l.live
-	}
-	settings := slices.Concat(textDiff("Protocol", string(have.Protocol), string(l.spec.Protocol)),
-		certificate.Diff("Certificate", have.certificate()), textDiff("TLSPolicy", aws.ToString(have.SslPolicy), l.spec.tlsPolicy()))
-
+	x.keepTags(tags)
+	attributes.keepRecord(tags, l.resource())
+	settings, secret := l.settingDiffs(certificate), p.secretDiff(l.now, x.tags)
 	update := provider.Step{
 		State: graph.State{Name: "update", Facts: merge(settled, p.actionFacts(l.now, l), l.entry.facts), Hazards: l.entry.hazards},
-		Run:   func(ctx context.Context, env provider.Env) error { return p.modifyListener(ctx, env, l) },
+		Run: p.notingSecret(x, func(ctx context.Context, env provider.Env) error {
+			// An action that stays is not sent: a deployer may have changed its weights since the plan.
+			if l.was.equal(l.now) && len(secret) == 0 && !l.changesProtocol() {
+				return p.modifyListener(ctx, env, l, nil)
+			}
+			return p.modifyListener(ctx, env, l, l.now.wire(env))
+		}),
 	}
 	if !l.was.equal(l.now) {
 		update.After = l.afterNewRules()
 	}
+	setAttributes := func(facts graph.Facts) []provider.Step {
+		return p.setAttributes(p.client.listenerAttributes(), &l.arn, l.resource(), attributes, facts)
+	}
 	if l.live == nil {
-		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), tags.CallerDiffs())
+		diffs := slices.Concat(settings, textDiff("Default", "", l.now.String()), secret, tags.CallerDiffs())
 		create := provider.Step{State: graph.State{Name: "create", Facts: merge(settled, p.actionFacts(l.was, l))}, Diffs: diffs, Run: p.createListener(l, tags)}
+		path := append([]provider.Step{create}, setAttributes(create.Facts)...)
 		if update.Name = "open"; l.was.equal(l.now) {
-			return [][]provider.Step{{create}}
+			return [][]provider.Step{path}
 		}
-		return [][]provider.Step{{create, update}}
+		return [][]provider.Step{append(path, update)}
 	}
 
 	retag := p.retagStep(l.arn, l.live.tags, tags, live)
-	path := slices.Concat(retag, p.renumberAll(l, live))
-	if update.Diffs = append(settings, textDiff("Default", l.was.String(), l.now.String())...); len(update.Diffs) == 0 {
-		return [][]provider.Step{path}
+	warm, warmed := p.warm(x, standing)
+	path := slices.Concat(retag, warm, p.renumberAll(l, merge(standing, p.liveActionFacts(warmed, l))))
+	if update.Diffs = slices.Concat(settings, textDiff("Default", l.was.String(), l.now.String()), secret); len(update.Diffs) == 0 {
+		return [][]provider.Step{append(path, setAttributes(live)...)}
 	}
-	if Protocol(have.Protocol) != l.spec.Protocol && slices.ContainsFunc(l.rules, (*rule).changes) {
+	if l.changesProtocol() && slices.ContainsFunc(l.rules, (*rule).changes) {
 		update.Hazards = append(update.Hazards, graph.Hazard{
 			Kind: graph.TrafficGap, Objects: []graph.ID{l.ID},
 			Reason: "its protocol and its rules cannot change in one write, so for a moment one protocol meets the other's rules; apply them apart to avoid that",
 		})
 	}
-	paths := [][]provider.Step{append(path, update)}
+	paths := [][]provider.Step{slices.Concat(path, p.inSteps(x, standing, update, !l.changesProtocol()), setAttributes(update.Facts))}
 	if blocksReplacement(l.was) {
-		pause := pauseStep(l.ID, match{}, standing, func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: outOfService.wire(nil)})
-		})
-		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}))
+		pause := pauseStep(l.ID, match{}, standing, x.writing(outOfService))
+		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}, setAttributes(update.Facts)))
 	}
 	return paths
 }
 
-// wire has every field, since one that a modify leaves out keeps its value. The exception is a
-// certificate that a later step swaps.
-func (l *listener) wire(env provider.Env, a action) (*elbv2.ModifyListenerInput, error) {
-	in := &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Protocol: types.ProtocolEnum(l.spec.Protocol), DefaultActions: a.wire(env)}
-	if l.spec.Protocol == HTTP {
-		return in, nil
-	}
-	if in.SslPolicy = new(l.spec.tlsPolicy()); l.tls.swaps {
-		in.Protocol = ""
-		return in, nil
-	}
-	certificate, err := env.Value(l.tls.certificate)
-	in.Certificates = wireCertificate(certificate)
-	return in, err
-}
-
-func (p *planner) modifyListener(ctx context.Context, env provider.Env, l *listener) error {
-	in, err := l.wire(env, l.now)
-	if err != nil {
-		return err
-	}
-	return send(ctx, p.client, p.client.elb.ModifyListener, in)
-}
-
-func (p *planner) createListener(l *listener, tags tagging.Set) provider.Run {
-	c := p.client
-	return func(ctx context.Context, env provider.Env) error {
-		balancerARN := l.balancer.address.ARN
-		existing, err := c.listeners(ctx, balancerARN, notFound...)
-		if at := slices.IndexFunc(existing, func(x types.Listener) bool { return int32Text(x.Port) == strconv.Itoa(l.port) }); at >= 0 {
-			err = c.confirmOurs(ctx, aws.ToString(existing[at].ListenerArn), tags)
-		}
-		if err != nil {
-			return err
-		}
-		in, err := l.wire(env, l.was)
-		if err != nil {
-			return err
-		}
-		out, err := call(ctx, c, c.elb.CreateListener, &elbv2.CreateListenerInput{
-			LoadBalancerArn: &balancerARN, Port: new(int32(l.port)), Tags: wireTags(tags),
-			Protocol: in.Protocol, DefaultActions: in.DefaultActions, Certificates: in.Certificates, SslPolicy: in.SslPolicy,
-		}, attachLag...)
-		if err != nil {
-			return err
-		}
-		made, err := only(out.Listeners)
-		if err != nil {
-			return err
-		}
-		l.arn = aws.ToString(made.ListenerArn)
-		if err := c.confirmOurs(ctx, l.arn, tags); err != nil {
-			return err
-		}
-		env.Publish(provider.Outputs{arnOutput: l.arn})
+func (l *listener) resource() *resource {
+	if l.live == nil {
 		return nil
 	}
+	return &l.live.resource
 }

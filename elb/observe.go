@@ -25,6 +25,8 @@ type observer struct {
 	client *client
 	stack  string
 	spec   *Spec
+	// sharing lists the ARNs of the shared listeners.
+	sharing []string
 	// notThere lists the adoptions that found nothing.
 	notThere provider.Problems
 	// unownable lists the certificates that no stack can own.
@@ -33,7 +35,7 @@ type observer struct {
 
 // observe starts over if an object that was listed is then not found: it was deleted
 // meanwhile, or is too new to read.
-func observe(ctx context.Context, c *client, stack string, spec *Spec) (*account, error) {
+func observe(ctx context.Context, c *client, stack string, spec *Spec, sharing []string) (*account, error) {
 	policy := retry.Policy{Name: "Observe", Classify: func(err error) retry.Verdict {
 		if hasCode(err, notFound...) {
 			return retry.Verdict{Class: retry.Lagging}
@@ -41,7 +43,7 @@ func observe(ctx context.Context, c *client, stack string, spec *Spec) (*account
 		return retry.Verdict{}
 	}}
 	return retry.Value(ctx, policy, func(ctx context.Context) (*account, error) {
-		o := &observer{account: &account{limits: map[limitName]int{certificateLimit: usualCertificateLimit}, certified: map[string][]string{}}, client: c, stack: stack, spec: spec}
+		o := &observer{account: &account{limits: map[limitName]int{certificateLimit: usualCertificateLimit, certificateLimit.of(Network): usualCertificateLimit}, certified: map[string][]string{}, actions: map[string][]types.Action{}}, client: c, stack: stack, spec: spec, sharing: sharing}
 		if err := o.read(ctx); err != nil {
 			return nil, err
 		}
@@ -64,7 +66,7 @@ func (o *observer) read(ctx context.Context) error {
 	if err := inParallel(ctx, []read{o.readIdentity, o.readLimits, o.listBalancers, o.listGroups, o.readCertificates}); err != nil {
 		return err
 	}
-	if err := o.readTags(ctx, o.named()); err != nil {
+	if err := o.readNamedTags(ctx); err != nil {
 		return err
 	}
 	if err := o.claimNamed(); err != nil {
@@ -77,7 +79,16 @@ func (o *observer) read(ctx context.Context) error {
 		return err
 	}
 	o.claimChildren()
+	if err := o.claimShared().Err(); err != nil {
+		return err
+	}
+	if err := inParallel(ctx, o.listenerAttributeReads()); err != nil {
+		return err
+	}
 	o.noteUses()
+	if err := o.noteMisfits(); err != nil {
+		return err
+	}
 	if o.inOutage() {
 		return nil
 	}
@@ -126,11 +137,11 @@ func sortedSet[T any, K cmp.Ordered](items []T, key func(T) K) []T {
 	return slices.CompactFunc(items, func(a, b T) bool { return key(a) == key(b) })
 }
 
-func (o *observer) named() (all []*resource) {
-	for _, b := range o.balancers {
+func (a *account) named() (all []*resource) {
+	for _, b := range a.balancers {
 		all = append(all, &b.resource)
 	}
-	for _, g := range o.groups {
+	for _, g := range a.groups {
 		all = append(all, &g.resource)
 	}
 	return all
@@ -169,44 +180,40 @@ func (o *observer) readTags(ctx context.Context, resources []*resource) error {
 func (o *observer) detailReads() (reads []read) {
 	for _, b := range o.balancers {
 		if b.ours() {
-			reads = append(reads,
-				func(ctx context.Context) error { return o.readProtection(ctx, b) },
-				func(ctx context.Context) error { return o.readListeners(ctx, b) })
+			reads = append(reads, b.attributeRead(o.client.balancerAttributes()))
+		}
+		if b.ours() || b.isShared() {
+			reads = append(reads, func(ctx context.Context) error { return o.readListeners(ctx, b) })
 		}
 	}
 	for _, g := range o.groups {
 		if g.ours() {
-			reads = append(reads,
-				func(ctx context.Context) error { return o.readAttributes(ctx, g) },
-				func(ctx context.Context) (err error) { g.health, err = o.client.health(ctx, g.arn); return err })
+			reads = append(reads, g.attributeRead(o.client.groupAttributes()), func(ctx context.Context) (err error) {
+				g.health, g.descriptions, err = o.client.health(ctx, g.arn)
+				return err
+			})
 		}
 	}
 	return reads
 }
 
-func (o *observer) readProtection(ctx context.Context, b *liveBalancer) error {
-	out, err := call(ctx, o.client, o.client.elb.DescribeLoadBalancerAttributes, &elbv2.DescribeLoadBalancerAttributesInput{LoadBalancerArn: &b.arn})
-	if err != nil {
+func (r *resource) attributeRead(calls attributeCalls) read {
+	return func(ctx context.Context) (err error) {
+		r.attributes, err = calls.read(ctx, r.arn)
 		return err
 	}
-	for _, a := range out.Attributes {
-		if aws.ToString(a.Key) == protectionAttribute {
-			b.deletionProtection = aws.ToString(a.Value) == "true"
-		}
-	}
-	return nil
 }
 
-func (o *observer) readAttributes(ctx context.Context, g *liveGroup) error {
-	out, err := call(ctx, o.client, o.client.elb.DescribeTargetGroupAttributes, &elbv2.DescribeTargetGroupAttributesInput{TargetGroupArn: &g.arn})
-	if err != nil {
-		return err
+func (o *observer) listenerAttributeReads() (reads []read) {
+	for _, b := range o.balancers {
+		for _, l := range b.listeners {
+			declared := slices.ContainsFunc(valueOr(o.declaredBalancer(b), LoadBalancer{}).Listeners, func(d Listener) bool { return d.Port == l.port() && len(d.Attributes) > 0 })
+			if l.ours() && (declared || l.tags[attributesTag] != "" || Protocol(l.Protocol).hasIdleTimeout()) {
+				reads = append(reads, l.attributeRead(o.client.listenerAttributes()))
+			}
+		}
 	}
-	g.attributes = map[string]string{}
-	for _, a := range out.Attributes {
-		g.attributes[aws.ToString(a.Key)] = aws.ToString(a.Value)
-	}
-	return nil
+	return reads
 }
 
 func (o *observer) readListeners(ctx context.Context, b *liveBalancer) error {
@@ -216,19 +223,24 @@ func (o *observer) readListeners(ctx context.Context, b *liveBalancer) error {
 	}
 	for _, raw := range listeners {
 		l := &liveListener{resource: unnamed(raw.ListenerArn), Listener: raw}
-		rules, err := o.client.rules(ctx, l.arn)
-		if err != nil {
-			return err
+		if b.kind() == Gateway {
+			l.Protocol, l.Port = types.ProtocolEnumGeneve, nil
+		}
+		var rules []types.Rule
+		if b.hasRules() {
+			if rules, err = o.client.rules(ctx, l.arn); err != nil {
+				return err
+			}
 		}
 		for _, r := range rules {
 			priority, err := strconv.Atoi(aws.ToString(r.Priority))
 			if err != nil {
 				return fmt.Errorf("reading the priority of %s: %w", aws.ToString(r.RuleArn), err)
 			}
-			l.rules = append(l.rules, &liveRule{resource: unnamed(r.RuleArn), priority: priority, match: readMatch(r.Conditions), actions: r.Actions, rewrites: len(r.Transforms) > 0})
+			l.rules = append(l.rules, &liveRule{resource: unnamed(r.RuleArn), priority: priority, match: readMatch(r.Conditions), actions: r.Actions, transforms: r.Transforms})
 		}
-		// A listener that has changed to HTTP may have kept its list. AWS does not say whether it answers for one.
-		if plain := raw.Protocol == types.ProtocolEnumHttp; plain || raw.Protocol == types.ProtocolEnumHttps {
+		// A listener that has changed to HTTP or TCP may have kept its list. AWS does not say whether it answers for one.
+		if plain := Protocol(l.Protocol) == HTTP || Protocol(l.Protocol) == TCP; plain || Protocol(l.Protocol).secure() {
 			if l.extras, err = o.client.extraCertificates(ctx, l.arn); err != nil && (!plain || !hasCode(err, "ValidationError")) {
 				return err
 			}

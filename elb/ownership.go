@@ -38,6 +38,7 @@ func (o *observer) claimNamed() error {
 	}
 	var problems provider.Problems
 	o.claimCertificates(&problems)
+	o.markShared(&problems)
 	for i, g := range o.spec.TargetGroups {
 		o.adopt(adoption{fmt.Sprintf("TargetGroups[%d].Adopt", i), groupKey(g.Name), g.RenamedFrom, g.Adopt, g.PhysicalName}, byKind[groupKind], &problems)
 	}
@@ -74,7 +75,7 @@ func (o *observer) inOutage() bool {
 	}
 	for _, b := range o.balancers {
 		for _, l := range b.listeners {
-			if l.ours() && (paused(l.DefaultActions) || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return paused(r.actions) })) {
+			if (l.ours() || l.isShared()) && (paused(l.DefaultActions) || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return paused(r.actions) })) {
 				return true
 			}
 		}
@@ -89,10 +90,7 @@ func (o *observer) claimChildren() {
 		if !b.ours() {
 			continue
 		}
-		declared := LoadBalancer{Name: b.key.Name}
-		if at := slices.IndexFunc(o.spec.LoadBalancers, func(d LoadBalancer) bool { return d.Name == b.key.Name || d.RenamedFrom == b.key.Name }); at >= 0 {
-			declared = o.spec.LoadBalancers[at]
-		}
+		declared := valueOr(o.declaredBalancer(b), LoadBalancer{Name: b.key.Name})
 		for _, l := range b.listeners {
 			var wanted Listener
 			if at := slices.IndexFunc(declared.Listeners, func(d Listener) bool { return d.Port == l.port() }); at >= 0 {
@@ -100,40 +98,45 @@ func (o *observer) claimChildren() {
 			}
 			if l.adopted = wanted.Adopt && l.tags[tagging.StackKey] == ""; l.adopted || l.tags[tagging.StackKey] == o.stack {
 				l.key = listenerKey(declared.Name, l.port())
-				o.claimRules(l, wanted.Rules)
-				o.claimEntries(l, wanted.ExtraCertificates)
+				o.claimRules(l, l.key, wanted.Rules)
+				o.claimEntries(l, l.key, wanted.ExtraCertificates)
 			}
 		}
 	}
 }
 
-// claimEntries names a listener's whole SNI list, whoever added to it: entries have no tags.
-func (o *observer) claimEntries(l *liveListener, wanted []provider.Value) {
+// claimEntries goes by the certificates, since entries have no tags. On a shared listener the stack has
+// those of its own, and on its own listener all but those of other stacks that it does not name.
+func (o *observer) claimEntries(l *liveListener, listener graph.Key, wanted []provider.Value) {
 	l.entryKeys = map[string]graph.Key{}
 	for _, arn := range l.extras {
 		value := CertificateARN(arn)
+		guests := slices.ContainsFunc(o.certificates, func(c *liveCertificate) bool { return c.arn == arn && !c.ours() && c.tags[tagging.StackKey] != "" })
+		if l.isShared() && o.ourCertificate(arn) == nil || guests && !slices.Contains(wanted, value) {
+			continue
+		}
 		if c := o.ourCertificate(arn); c != nil && !slices.Contains(wanted, value) {
 			value = ManagedCertificate(c.key.Name)
 			if at := slices.IndexFunc(o.spec.Certificates, func(d Certificate) bool { return d.RenamedFrom == c.key.Name }); at >= 0 {
 				value = ManagedCertificate(o.spec.Certificates[at].Name)
 			}
 		}
-		l.entryKeys[arn] = entryKey(l.key, o.spec.entryLabel(value))
+		l.entryKeys[arn] = entryKey(listener, o.spec.entryLabel(value))
 	}
 }
 
-func (o *observer) claimRules(l *liveListener, wanted []Rule) {
+func (o *observer) claimRules(l *liveListener, listener graph.Key, wanted []Rule) {
 	for _, r := range l.rules {
 		if r.tags[tagging.StackKey] != o.stack {
 			continue
 		}
 		if r.warms = r.tags[warmsTag]; r.warms == "" {
-			r.key = ruleKey(l.key, cmp.Or(r.tags[tagging.NameKey], r.name))
+			r.key = ruleKey(listener, cmp.Or(r.tags[tagging.NameKey], r.name))
 		}
 	}
 	for _, d := range wanted {
-		key := ruleKey(l.key, d.Name)
-		if !d.Adopt || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return r.key == key || r.key == ruleKey(l.key, d.RenamedFrom) }) {
+		key := ruleKey(listener, d.Name)
+		if !d.Adopt || slices.ContainsFunc(l.rules, func(r *liveRule) bool { return r.key == key || r.key == ruleKey(listener, d.RenamedFrom) }) {
 			continue
 		}
 		at := slices.IndexFunc(l.rules, func(r *liveRule) bool {
@@ -153,6 +156,7 @@ func (o *observer) noteUses() {
 		groups[g.arn] = g
 	}
 	note := func(user *resource, actions []types.Action) {
+		o.actions[user.arn] = actions
 		for arn, weight := range forwardsOf(actions) {
 			if g := groups[arn]; g != nil {
 				g.named, g.serving = true, g.serving || weight > 0
@@ -163,7 +167,7 @@ func (o *observer) noteUses() {
 		}
 	}
 	for _, b := range o.balancers {
-		ourBalancers[b.arn] = b.ours()
+		ourBalancers[b.arn] = b.ours() || b.isShared()
 		for _, l := range b.listeners {
 			note(&l.resource, l.DefaultActions)
 			for _, r := range l.rules {

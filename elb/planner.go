@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/tagging"
@@ -23,6 +24,11 @@ const (
 	targetLimit        limitName = "targets-per-application-load-balancer"
 	certificateLimit   limitName = "certificates-per-application-load-balancer"
 )
+
+// of names the same quota for another type of balancer.
+func (n limitName) of(kind BalancerType) limitName {
+	return limitName(strings.Replace(string(n), string(Application), string(kind), 1))
+}
 
 // usualCertificateLimit holds if AWS does not give the account's own. Default certificates do not count.
 const usualCertificateLimit = 25
@@ -58,6 +64,7 @@ type planner struct {
 	groups       []*group
 	certificates []*certificate
 	limits       map[graph.Quota]int
+	index        nameIndex
 	problems     provider.Problems
 
 	balancerByName, balancerByARN map[string]*balancer
@@ -90,6 +97,7 @@ func newPlanner(planning provider.Planning, p *Provider, stack string, spec *Spe
 // be healthy, and a balancer is ready when all of its parts are.
 func (p *planner) describe() (*provider.Description, error) {
 	p.findCertificates()
+	p.findIndex()
 	p.findBalancers()
 	p.findGroups()
 	for _, b := range p.balancers {
@@ -120,10 +128,13 @@ func (p *planner) describe() (*provider.Description, error) {
 		groups = append(groups, p.describeGroup(g))
 	}
 	for _, b := range p.balancers {
+		if b.Role == provider.Foreign {
+			continue // a shared one is among the strangers
+		}
 		balancers = append(balancers, p.describeBalancer(b))
 	}
 	certificates, proofs := p.describeCertificates()
-	objects := slices.Concat(certificates, groups, balancers, parts, p.describeStrangers())
+	objects := slices.Concat(certificates, groups, balancers, parts, p.describeStrangers(), []provider.Object{p.describeIndex()})
 	return &provider.Description{Objects: objects, Limits: p.limits, Addresses: p.addresses(), Proofs: proofs}, p.problems.Err()
 }
 
@@ -142,6 +153,7 @@ func (p *planner) displaced(id, phrase string) provider.Object {
 func (p *planner) use(limit limitName, on *balancer, amount int) []graph.Use {
 	quota := graph.Quota(string(limit) + " of provider " + p.options.Name)
 	if on != nil {
+		limit = limit.of(on.kind())
 		quota = graph.Quota(string(limit) + " of " + string(on.ID))
 	}
 	if most, known := p.account.limits[limit]; known {

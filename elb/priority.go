@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/interlock/interlock/internal/numbering"
@@ -21,8 +22,9 @@ func (p *planner) number(l *listener) bool {
 		for _, r := range wanted {
 			r.to = r.spec.Priority
 		}
-	} else {
-		assignPriorities(wanted, l.livePriorities())
+	} else if !l.assignPriorities(wanted) {
+		p.problems.Add(string(l.ID), fmt.Sprintf("there are too few free priorities from %d to %d", l.first, l.last), "widen the range")
+		return false
 	}
 	for _, r := range wanted {
 		if r.live == nil {
@@ -36,26 +38,29 @@ func (p *planner) number(l *listener) bool {
 	return !slices.ContainsFunc(others, func(r *rule) bool { return r.Role != provider.Foreign && !p.park(r) })
 }
 
-func (l *listener) livePriorities() (taken []int) {
-	for _, r := range l.rules {
-		if r.live != nil {
-			taken = append(taken, r.live.priority)
-		}
-	}
-	slices.Sort(taken)
-	return taken
-}
-
-func assignPriorities(rules []*rule, taken []int) {
+// assignPriorities prefers numbers that no rule has. In a narrow range it also reuses the stack's own.
+func (l *listener) assignPriorities(rules []*rule) bool {
+	offset := l.first - 1
 	present := slices.Repeat([]int{numbering.None}, len(rules))
-	for i, r := range rules {
-		if r.live != nil {
-			present[i] = r.from
+	var taken, theirs []int
+	for _, r := range l.rules {
+		if r.live == nil || r.live.priority < l.first || r.live.priority > l.last {
+			continue
+		}
+		if taken = append(taken, r.live.priority-offset); r.Role == provider.Foreign {
+			theirs = append(theirs, r.live.priority-offset)
+		} else if at := slices.Index(rules, r); at >= 0 {
+			present[at] = r.live.priority - offset
 		}
 	}
-	for i, priority := range numbering.Assign(present, taken, maxPriority) {
-		rules[i].to = priority
+	numbers := numbering.Assign(present, slices.Sorted(slices.Values(taken)), l.last-offset)
+	if numbers == nil {
+		numbers = numbering.Assign(slices.Repeat([]int{numbering.None}, len(rules)), slices.Sorted(slices.Values(theirs)), l.last-offset)
 	}
+	for i, number := range numbers {
+		rules[i].to = number + offset
+	}
+	return numbers != nil
 }
 
 // park moves a rule that is about to be deleted out of the way of the wanted ones. It
@@ -118,15 +123,16 @@ func (p *planner) spare(l *listener, floor, near int) (int, bool) {
 	for _, r := range l.rules {
 		taken[r.from], taken[r.to] = true, true
 	}
-	near = max(near, floor+1)
+	floor = max(floor, l.first-1)
+	near = min(max(near, floor+1), l.last)
 	for distance := 0; distance <= maxPriority; distance++ {
 		for _, number := range []int{near + distance, near - distance} {
-			if floor < number && number <= maxPriority && !taken[number] {
+			if floor < number && number <= l.last && !taken[number] {
 				return number, true
 			}
 		}
 	}
 	p.problems.Add(string(l.ID), "its rules can change safely only through a free priority above the highest in use, and there is none",
-		"lower the highest priorities in an apply of their own")
+		"lower the highest priorities in an apply of their own, or on a shared listener widen the range")
 	return 0, false
 }

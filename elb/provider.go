@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -97,6 +98,7 @@ func NewProvider(config aws.Config, options *Options) *Provider {
 	o.HealthDeadline = cmp.Or(o.HealthDeadline, 10*time.Minute)
 	o.ProvisionDeadline = cmp.Or(o.ProvisionDeadline, 30*time.Minute)
 	o.CertificateDeadline = cmp.Or(o.CertificateDeadline, 45*time.Minute)
+	o.SharedListeners = slices.Clone(o.SharedListeners)
 	return &Provider{config: config, options: o, client: newClient(config)}
 }
 
@@ -116,7 +118,7 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 	if err := p.check(s).Err(); err != nil {
 		return nil, err
 	}
-	account, err := observe(ctx, p.client, stack, s)
+	account, err := observe(ctx, p.client, stack, s, p.options.SharedListeners)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +150,11 @@ func (p *Provider) check(s *Spec) (problems provider.Problems) {
 	}
 	for i, c := range s.Certificates {
 		inRegion(fmt.Sprintf("Certificates[%d].Adopt", i), c.Adopt)
+	}
+	for i, l := range s.SharedListeners {
+		if !slices.Contains(p.options.SharedListeners, l.ARN) {
+			problems.Add(fmt.Sprintf("SharedListeners[%d].ARN", i), "the provider does not know of this listener", "add it to Options.SharedListeners")
+		}
 	}
 	for i, b := range s.LoadBalancers {
 		for j, l := range b.Listeners {

@@ -3,6 +3,7 @@ package elb
 import (
 	"context"
 	"fmt"
+	"net"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -109,20 +110,29 @@ func (c *client) tags(ctx context.Context, arns []string, lagging ...errorCode) 
 	return sets, nil
 }
 
-// health leaves out draining targets, which are no longer registered.
-func (c *client) health(ctx context.Context, groupARN string, lagging ...errorCode) (targetHealth, error) {
+// health leaves out draining targets, which are no longer registered. A function that is not
+// checked takes requests all the same, and so counts as healthy.
+func (c *client) health(ctx context.Context, groupARN string, lagging ...errorCode) (targetHealth, map[endpoint]types.TargetDescription, error) {
 	out, err := call(ctx, c, c.elb.DescribeTargetHealth, &elbv2.DescribeTargetHealthInput{TargetGroupArn: &groupARN}, lagging...)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	health := targetHealth{}
+	health, descriptions := targetHealth{}, map[endpoint]types.TargetDescription{}
 	for _, d := range out.TargetHealthDescriptions {
 		if d.Target == nil || d.TargetHealth == nil {
 			continue
 		}
+		if d.TargetHealth.Reason == types.TargetHealthReasonEnumHealthCheckDisabled {
+			d.TargetHealth.State = types.TargetHealthStateEnumHealthy
+		}
 		if state := d.TargetHealth.State; state != types.TargetHealthStateEnumDraining && state != types.TargetHealthStateEnumUnhealthyDraining {
-			health[endpoint{aws.ToString(d.Target.Id), int(aws.ToInt32(d.Target.Port))}] = *d.TargetHealth
+			e := endpoint{canonicalAddress(aws.ToString(d.Target.Id)), int(aws.ToInt32(d.Target.Port))}
+			// AWS fills in the zone of any target, and takes one back only for those outside the VPC.
+			if net.ParseIP(e.id) == nil || aws.ToString(d.Target.AvailabilityZone) != "all" {
+				d.Target.AvailabilityZone = nil
+			}
+			health[e], descriptions[e] = *d.TargetHealth, *d.Target
 		}
 	}
-	return health, nil
+	return health, descriptions, nil
 }

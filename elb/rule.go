@@ -24,6 +24,9 @@ func (p *planner) place(r *rule, priority int) graph.Facts {
 	if r.Role == provider.Foreign {
 		return facts
 	}
+	if l.balancer.kind() == Network {
+		facts = merge(facts, needs(dualStack(l.balancer.ID)))
+	}
 	return merge(facts, needs(exists(l.ID)))
 }
 
@@ -66,25 +69,29 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 		create.After, create.Hazards = r.orders(), r.entry.hazards
 		return [][]provider.Step{append([]provider.Step{create}, p.renumber(r, p.actionFacts(r.now.action, r.listener))...)}
 	}
-	var first, last []provider.Step
+	x, here, there := p.ruleRouter(r), p.place(r, r.from), p.place(r, r.to)
+	var first []provider.Step
 	if r.spec != nil {
-		first = p.retagStep(r.arn, r.live.tags, tags, merge(p.place(r, r.from), doing))
+		x.keepTags(tags)
+		first = p.retagStep(r.arn, r.live.tags, tags, merge(here, doing))
 	}
-	switch {
-	case r.doomed():
-		last = []provider.Step{p.deleteRule(r)}
-	case r.edited():
-		last = []provider.Step{p.updateRule(r)}
-	default:
-		return [][]provider.Step{append(first, p.renumber(r, doing)...)}
+	if !r.doomed() && !r.edited() {
+		path := append(first, p.renumber(r, doing)...)
+		if secret := p.secretDiff(x.now, x.tags); len(secret) > 0 {
+			path = append(path, provider.Step{State: graph.State{Name: "set-secret", Facts: merge(there, doing)}, Diffs: secret, Run: p.notingSecret(x, x.writing(x.now))})
+		}
+		return [][]provider.Step{path}
 	}
-	last[0].After, last[0].Hazards, last[0].Facts = r.orders(), r.entry.hazards, merge(last[0].Facts, r.entry.facts)
-	paths := [][]provider.Step{slices.Concat(first, p.renumber(r, doing), last)}
+	last := p.deleteRule(r)
+	if !r.doomed() {
+		last = p.updateRule(r, x)
+	}
+	last.After, last.Hazards, last.Facts = r.orders(), r.entry.hazards, merge(last.Facts, r.entry.facts)
+	warm, warmed := p.warm(x, here)
+	paths := [][]provider.Step{slices.Concat(first, warm, p.renumber(r, p.liveActionFacts(warmed, r.listener)), p.inSteps(x, there, last, !r.rematched()))}
 	if blocksReplacement(r.was.action) {
-		pause := pauseStep(r.ID, r.was.match, p.place(r, r.from), func(ctx context.Context, _ provider.Env) error {
-			return send(ctx, p.client, p.client.elb.ModifyRule, &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: outOfService.wire(nil)})
-		})
-		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), last))
+		pause := pauseStep(r.ID, r.was.match, here, x.writing(outOfService))
+		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), []provider.Step{last}))
 	}
 	return paths
 }
@@ -104,7 +111,8 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 			return c.elb.CreateRule(ctx, in)
 		}
 		out, err := call(ctx, c, create, &elbv2.CreateRuleInput{
-			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(env), Tags: wireTags(tags),
+			ListenerArn: &r.listener.arn, Priority: new(int32(r.from)), Conditions: conditions, Actions: r.now.action.wire(env),
+			Transforms: r.now.action.wireRewrites(), Tags: wireTags(withSecret(tags, env, r.now.action)),
 		}, append(slices.Clone(attachLag), priorityInUse)...)
 		if err != nil {
 			return err
@@ -118,7 +126,7 @@ func (p *planner) createRule(r *rule, conditions []types.RuleCondition, tags tag
 		return c.confirmOurs(ctx, r.arn, tags)
 	}
 	facts := merge(p.place(r, r.from), p.actionFacts(r.now.action, r.listener), r.entry.facts)
-	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: r.createDiffs(tags), Run: run}
+	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: append(r.createDiffs(tags), p.secretDiff(r.now.action, nil)...), Run: run}
 }
 
 // createDiffs shows a copy as the edit that it stands for, so that either approves the other.
@@ -148,17 +156,22 @@ func (c *client) ruleAt(ctx context.Context, r *rule, tags tagging.Set) ([]types
 	return rules[at : at+1], c.confirmOurs(ctx, aws.ToString(rules[at].RuleArn), tags)
 }
 
-func (p *planner) updateRule(r *rule) provider.Step {
+func (p *planner) updateRule(r *rule, x *router) provider.Step {
+	secret := p.secretDiff(x.now, x.tags)
 	return provider.Step{
-		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(r.now.action, r.listener))},
-		Diffs: r.was.edits(r.now),
-		Run: func(ctx context.Context, env provider.Env) error {
-			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Actions: r.now.action.wire(env)}
-			if r.live.rewrites {
+		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(x.now, r.listener))},
+		Diffs: append(r.was.edits(r.now), secret...),
+		Run: p.notingSecret(x, func(ctx context.Context, env provider.Env) error {
+			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Transforms: x.now.wireRewrites()}
+			// An action that stays is not sent: a deployer may have changed its weights since the plan.
+			if !x.was.equal(x.now) || len(secret) > 0 {
+				in.Actions = x.now.wire(env)
+			}
+			if len(r.live.transforms) > 0 && len(in.Transforms) == 0 {
 				in.ResetTransforms = new(true)
 			}
 			return send(ctx, p.client, p.client.elb.ModifyRule, in)
-		},
+		}),
 	}
 }
 

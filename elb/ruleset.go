@@ -89,7 +89,7 @@ func (p *planner) findRules(l *listener) {
 	for i := range valueOr(l.spec, Listener{}).Rules {
 		spec := &l.spec.Rules[i]
 		lineage := p.lineages[ruleKey(l.Key, spec.Name)]
-		r := &rule{Object: p.Wanted(lineage), listener: l, spec: spec, now: behaviour{matchOf(spec), p.route(spec.Action, l)}}
+		r := &rule{Object: p.Wanted(lineage), listener: l, spec: spec, now: behaviour{matchOf(spec), p.route(spec.Action, l, lineage.Key).withRewrites(spec)}}
 		r.was = r.now
 		if at := p.standIn(r, lineage, live); at >= 0 {
 			r.attach(p, live[at])
@@ -122,11 +122,7 @@ func (r *rule) attach(p *planner, live *liveRule) {
 }
 
 func (p *planner) readBehaviour(live *liveRule) behaviour {
-	b := behaviour{live.match, readAction(live.actions, p.groupAt)}
-	if live.rewrites {
-		b.action.others = append(b.action.others, "rewrite")
-	}
-	return b
+	return behaviour{live.match, readAction(live.actions, p.groupAt).withLiveRewrites(live.transforms)}
 }
 
 // standIn finds the live rule that a wanted one is. After a crash between making a
@@ -173,6 +169,9 @@ func (p *planner) rebuild(l *listener, r *rule) {
 	old := &rule{Object: p.retiringRule(r.live), listener: l}
 	old.attach(p, r.live)
 	old.now = old.was
+	if p.ruleRouter(r).shifts() {
+		p.refuseShift(r.ID, true)
+	}
 	if r.live.adopted {
 		p.problems.Add(string(r.ID), "it cannot be adopted and edited at once, because other changes touch the same requests", "declare it as it is now, and change it in a later apply")
 	}

@@ -41,7 +41,7 @@ type loss struct {
 	state  string
 }
 
-func secure(id graph.ID) graph.Condition { return graph.Condition(id + " speaks HTTPS") }
+func secure(id graph.ID) graph.Condition { return graph.Condition(id + " speaks HTTPS or TLS") }
 
 func entryID(l *liveListener, certificateARN string) string { return l.arn + " " + certificateARN }
 
@@ -53,13 +53,13 @@ func (p *planner) planCertificates(l *listener) {
 	if l.live != nil {
 		live = slices.Clone(l.live.extras)
 	}
-	if l.live != nil && Protocol(l.live.Protocol) == HTTPS {
+	if l.live != nil && Protocol(l.live.Protocol).secure() {
 		for _, arn := range l.live.certificates() {
 			tls.before = tls.before.with(p.coverageOfARN(arn))
 		}
 	}
 	kept := ""
-	if l.spec != nil && l.spec.Protocol == HTTPS {
+	if l.spec != nil && l.spec.Protocol.secure() {
 		tls.certificate = p.spec.local(l.spec.Certificate)
 		tls.after, kept = p.coverageOf(tls.certificate), p.Resolve(tls.certificate).Text
 		if tls.swaps = l.live != nil && l.live.certificate() != "" && l.live.certificate() != kept; tls.swaps {
@@ -78,7 +78,7 @@ func (p *planner) planCertificates(l *listener) {
 	for _, arn := range live {
 		e := &entry{arn: arn, coverage: p.coverageOfARN(arn), Object: provider.Object{ID: p.ID(entryKey(listenerKey(l.balancer.Key.Name, l.port), "other"), entryID(l.live, arn))}}
 		// AWS does not remove an entry of the default certificate. It does no harm, and goes once the default is another.
-		if l.Role != provider.Foreign && arn != kept {
+		if _, ours := l.live.entryKeys[arn]; ours && arn != kept {
 			e.Object = p.displaced(entryID(l.live, arn), "is replaced because its certificate is")
 		}
 		if tls.entries = append(tls.entries, e); e.doomed() {
@@ -113,7 +113,7 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 			o.Live = place
 		} else if !e.fresh() {
 			o.Live = merge(place, p.lingering(p.NeedsOf(e.arn)))
-			if Protocol(l.live.Protocol) == HTTPS && !l.outlastsHTTPS(e) {
+			if Protocol(l.live.Protocol).secure() && !l.outlastsHTTPS(e) {
 				o.Live = merge(o.Live, needs(secure(l.ID)))
 			}
 		}
@@ -135,7 +135,7 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 
 // outlastsHTTPS is true of the default certificate's entry, which can go only once the listener is HTTP.
 func (l *listener) outlastsHTTPS(e *entry) bool {
-	return l.spec != nil && l.spec.Protocol == HTTP && e.arn == l.live.certificate()
+	return l.spec != nil && !l.spec.Protocol.secure() && e.arn == l.live.certificate()
 }
 
 // takeover is the hazard of changing the list of a listener that is not the stack's yet.

@@ -70,6 +70,8 @@ type TargetGroup struct {
 	DeregistrationDelay *Duration `json:"deregistrationDelay,omitempty"`
 	// Stickiness keeps a client on one target for this long, by a cookie. Zero is off.
 	Stickiness Duration `json:"stickiness,omitempty"`
+	// StickyCookie makes that the application's own cookie of this name.
+	StickyCookie string `json:"stickyCookie,omitempty"`
 	// Algorithm (RoundRobin by default) and SlowStart are, like Stickiness, for HTTP and HTTPS.
 	Algorithm Algorithm `json:"algorithm,omitempty"`
 	SlowStart Duration  `json:"slowStart,omitempty"`

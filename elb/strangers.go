@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -14,20 +13,21 @@ import (
 
 // describeStrangers gives other owners' balancers and groups their names and their share of the quotas.
 func (p *planner) describeStrangers() (objects []provider.Object) {
-	add := func(kind graph.Kind, r *resource, uses []graph.Use) {
+	add := func(kind graph.Kind, r *resource, uses []graph.Use, in network) {
 		id := p.ID(graph.Key{Kind: kind, Name: r.name}, r.arn)
-		objects = append(objects, provider.Object{ID: id, Live: graph.Facts{Claims: p.nameClaim(kind, r.name, id), Uses: uses}})
+		objects = append(objects, provider.Object{ID: id, Live: merge(in.facts(id), graph.Facts{Claims: p.nameClaim(kind, r.name, id), Uses: uses})})
 	}
 	for _, b := range p.account.balancers {
-		if !b.ours() && b.Type == types.LoadBalancerTypeEnumApplication {
-			add(balancerKind, &b.resource, p.use(balancerLimit, nil, 1))
-		} else if !b.ours() {
-			add(balancerKind, &b.resource, nil)
+		if shared := p.balancerByARN[b.arn]; !b.ours() && shared != nil {
+			objects = append(objects, provider.Object{ID: shared.ID, Live: graph.Facts{Gives: b.network().facts(shared.ID).Gives}})
+		}
+		if !b.ours() {
+			add(balancerKind, &b.resource, p.use(balancerLimit.of(b.kind()), nil, 1), b.network())
 		}
 	}
 	for _, g := range p.account.groups {
 		if !g.ours() {
-			add(groupKind, &g.resource, append(p.use(groupLimit, nil, 1), p.useIfAttached(attachedGroupLimit, g, 1)...))
+			add(groupKind, &g.resource, append(p.use(groupLimit, nil, 1), p.useIfAttached(attachedGroupLimit, g, 1)...), network{addressing: IPv4Only})
 		} else if len(g.foreignUsers) > 0 {
 			objects = append(objects, p.describeForeignUse(p.groupByARN[g.arn]))
 		}
@@ -63,6 +63,9 @@ func strangerOn(deleted graph.ID, l *liveListener) *provider.Problem {
 	if at := slices.IndexFunc(l.rules, func(r *liveRule) bool { return !r.ours() && r.warms == "" }); l.ours() && at >= 0 {
 		stranger = &l.rules[at].resource
 	}
+	if at := slices.IndexFunc(l.extras, func(arn string) bool { return l.entryKeys[arn] == graph.Key{} }); stranger.ours() && at >= 0 {
+		return &provider.Problem{Path: string(deleted), Rule: "deleting it would take away the certificate " + l.extras[at] + ", which another stack has added", Fix: "have that stack take it off first"}
+	}
 	if stranger.ours() {
 		return nil
 	}
@@ -97,6 +100,9 @@ func (p *planner) confirmNoNewListeners(ctx context.Context, b *balancer) error 
 }
 
 func (p *planner) confirmNoNewRules(ctx context.Context, l *listener) error {
+	if !l.balancer.live.hasRules() {
+		return nil
+	}
 	now, err := p.client.rules(ctx, l.arn)
 	for _, found := range now {
 		if !slices.ContainsFunc(l.rules, func(r *rule) bool { return r.arn == aws.ToString(found.RuleArn) }) {

@@ -25,11 +25,38 @@ const (
 	settleTag = tagging.Prefix + "settles-at"
 	// movedTag says that the cutover function has moved a balancer's clients.
 	movedTag = tagging.Prefix + "moved"
+	// attributesTag and defaultsTag are an [attributeRecord], and indexTag a [nameIndex].
+	attributesTag = tagging.Prefix + "attributes"
+	defaultsTag   = tagging.Prefix + "defaults"
+	indexTag      = tagging.Prefix + "index"
+	// externalTag marks a group whose targets others register, and heldTag has the hold that such a group was last under.
+	externalTag = tagging.Prefix + "external"
+	heldTag     = tagging.Prefix + "held"
+	// secretTag has the salt and the digest of an action's client secret.
+	secretTag = tagging.Prefix + "secret"
+	// shiftFromTag has the goal and the origin of a stepped shift, and shiftTag its step and the end of that step's pause.
+	shiftFromTag = tagging.Prefix + "shift-from"
+	shiftTag     = tagging.Prefix + "shift"
 	// lingerTag is the stack's memo on a balancer that goes: when its records will have left the caches.
 	lingerTag = tagging.Prefix + "linger"
 	// generationTag is the physical name under which a certificate was requested. ACM has no names.
 	generationTag = tagging.Prefix + "generation"
 )
+
+var secondaryIPsDigest = tagging.Digest(secondaryIPsAttribute)
+
+// keepTags leaves some of the stack's own tags as they are.
+func keepTags(want, live tagging.Set, keys ...string) {
+	for _, key := range keys {
+		if value, has := live[key]; has {
+			want[key] = value
+		}
+	}
+}
+
+func addTags(arn string, set tagging.Set) *elbv2.AddTagsInput {
+	return &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: wireTags(set)}
+}
 
 func wireTags(set tagging.Set) []types.Tag {
 	var tags []types.Tag
@@ -52,7 +79,7 @@ func (c *client) retag(ctx context.Context, arn string, change tagging.Change) e
 	if len(change.Set) == 0 {
 		return nil
 	}
-	return send(ctx, c, c.elb.AddTags, &elbv2.AddTagsInput{ResourceArns: []string{arn}, Tags: wireTags(change.Set)})
+	return send(ctx, c, c.elb.AddTags, addTags(arn, change.Set))
 }
 
 // saveMemo takes the tag off for an empty memo.
@@ -70,19 +97,26 @@ func (c *client) release(arn string, live tagging.Set) provider.Run {
 	return func(ctx context.Context, _ provider.Env) error { return c.retag(ctx, arn, live.Release()) }
 }
 
-// releaseListener first deletes its warm-up rules, which would only be in the next owner's way.
 func (c *client) releaseListener(l *liveListener) provider.Run {
 	return func(ctx context.Context, env provider.Env) error {
-		for _, r := range l.rules {
-			if r.warms == "" {
-				continue
-			}
-			if err := remove(ctx, c, c.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn}); err != nil {
-				return err
-			}
+		if err := c.deleteWarmUps(ctx, l); err != nil {
+			return err
 		}
 		return c.release(l.arn, l.tags)(ctx, env)
 	}
+}
+
+// deleteWarmUps is for a release, after which they would only be in the next owner's way.
+func (c *client) deleteWarmUps(ctx context.Context, l *liveListener) error {
+	for _, r := range l.rules {
+		if r.warms == "" {
+			continue
+		}
+		if err := remove(ctx, c, c.elb.DeleteRule, &elbv2.DeleteRuleInput{RuleArn: &r.arn}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // confirmOurs fails unless the object has the identity in want. A create that repeats

@@ -54,7 +54,10 @@ func (p *planner) placeWarmUps() {
 		}
 	}
 	for _, g := range p.groups {
-		p.keepWarm(g)
+		if g.balancer == nil || g.carried || g.balancer.atZero && (g.keptWarm || g.balancer.kind() != Application) {
+			continue
+		}
+		p.findWarmHost(g)
 		needsChecks := g.keptWarm || g.awaited || g.keepsRequests()
 		if has[g] || g.host == nil || !needsChecks {
 			continue
@@ -73,16 +76,24 @@ func (p *planner) placeWarmUps() {
 	}
 }
 
+// underHold reports whether a group is one of the two sides of a hold on its balancer.
+func (p *planner) underHold(g *group) bool {
+	return slices.ContainsFunc(p.lineages[g.Key].Retiring, func(r *graph.Retiree) bool { return r.Hold != "" && p.groupByARN[r.ID].balancer == g.balancer })
+}
+
 // keepWarm keeps the idle side of a hold healthy, so that releasing the hold, or
 // going back, waits for nothing.
-func (p *planner) keepWarm(g *group) {
-	held := func(r *graph.Retiree) bool { return r.Hold != "" && p.groupByARN[r.ID].balancer == g.balancer }
-	if g.forwarded || g.balancer == nil || !slices.ContainsFunc(p.lineages[g.Key].Retiring, held) {
+func (g *group) keepWarm() {
+	g.keptWarm, g.awaited = true, g.spec != nil && len(g.spec.Targets) > 0
+}
+
+func (p *planner) findWarmHost(g *group) {
+	if g.forwarded || !p.underHold(g) {
 		return
 	}
-	if at := slices.IndexFunc(g.balancer.listeners, func(l *listener) bool { return l.spec != nil }); at >= 0 {
-		g.host, g.keptWarm = g.balancer.listeners[at], true
-		g.awaited = g.spec != nil && len(g.spec.Targets) > 0
+	if at := slices.IndexFunc(g.balancer.listeners, func(l *listener) bool { return l.spec != nil && l.spec.Protocol.takes(g) }); at >= 0 {
+		g.host = g.balancer.listeners[at]
+		g.keepWarm()
 	}
 }
 

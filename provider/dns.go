@@ -46,6 +46,8 @@ type Address struct {
 	// HostedZoneID, for a target in AWS, or ResourceID, for one in Azure, lets a zone of that
 	// cloud use an alias.
 	HostedZoneID, ResourceID Value
+	// IPv6 says that the target has such addresses too, which an alias in Route 53 needs a second record for.
+	IPv6 bool
 
 	// Ready is what else must hold before the record points at the target.
 	Ready []graph.Need

@@ -12,6 +12,7 @@ const gap = 100
 
 // Assign returns a number for each item. A new one is from 1 to most, and is not among
 // taken, which is sorted and includes the present ones. So the moves never collide, in any order.
+// It returns nil if there are too few such numbers.
 func Assign(present, taken []int, most int) []int {
 	// Positions -1 and len(present) stand for the two ends of the range.
 	at := func(i int) int {
@@ -38,7 +39,10 @@ func Assign(present, taken []int, most int) []int {
 			}
 		}
 	}
-	numbers := slices.Clone(present)
+	if _, possible := kept[len(present)]; !possible {
+		return nil
+	}
+	numbers := append([]int{}, present...)
 	for j := len(present); j >= 0; j = previous[j] {
 		i := previous[j]
 		step, number := min(gap, (free(at(i), at(j))+1)/(j-i)), at(i)

@@ -149,11 +149,11 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 	return o
 }
 
-func (r *route) planned(a *provider.Address) (record dns.Record, unknown string) {
+func (r *route) planned(a *provider.Address) (records []dns.Record, unknown string) {
 	if target := r.Resolve(r.targetValue(a)); !target.Known {
 		unknown = target.Text
 	}
-	return r.recordFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), unknown
+	return r.recordsFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), unknown
 }
 
 // movesTo reports whether clients go somewhere else than the address says.
@@ -167,12 +167,12 @@ func (r *route) movesTo(a *provider.Address) bool {
 
 // point adds the steps that take clients to the address's target.
 func (r *route) point(a *provider.Address) {
-	record, unknown := r.planned(a)
+	records, unknown := r.planned(a)
 	var was []dns.Record
 	if r.own {
 		was = r.at
 	}
-	diffs := diffsBetween(was, []dns.Record{record}, unknown)
+	diffs := diffsBetween(was, records, unknown)
 	if len(diffs) == 0 && !r.adopting {
 		r.dropLead()
 		r.awaitClients()
@@ -195,10 +195,10 @@ func (r *route) point(a *provider.Address) {
 	if moves || len(left) == 0 {
 		step.Facts = r.hostsLeft()
 	}
-	changesType := slices.ContainsFunc(was, func(old dns.Record) bool { return (old.Type == dns.CNAME) != (record.Type == dns.CNAME) })
+	changesType := slices.ContainsFunc(was, func(old dns.Record) bool { return (old.Type == dns.CNAME) != (records[0].Type == dns.CNAME) })
 	if changesType && !r.in.traits.Atomic {
 		// A run that is stopped in between leaves a creation, which sets every field.
-		for _, field := range diffsBetween(nil, []dns.Record{record}, unknown) {
+		for _, field := range diffsBetween(nil, records, unknown) {
 			if !slices.ContainsFunc(diffs, func(d provider.Diff) bool { return d.Field == field.Field }) {
 				field.From = field.To
 				step.Diffs = append(step.Diffs, field)
@@ -212,7 +212,7 @@ func (r *route) point(a *provider.Address) {
 	}
 	r.at, r.own, r.from = nil, true, asSet(slices.Concat(r.from, formers))
 	if unknown == "" {
-		r.at = []dns.Record{record}
+		r.at = records
 	}
 	r.add(verb, step)
 	switch {
@@ -230,7 +230,7 @@ func (r *route) write(a *provider.Address, formers []string, oldTTL time.Duratio
 	s := r.slot
 	return func(ctx context.Context, env provider.Env) error {
 		var unknown error
-		record := s.recordFor(a, func(v provider.Value) string {
+		records := s.recordsFor(a, func(v provider.Value) string {
 			text, err := env.Value(v)
 			unknown = errors.Join(unknown, err)
 			return text
@@ -241,12 +241,12 @@ func (r *route) write(a *provider.Address, formers []string, oldTTL time.Duratio
 		t := &s.timers
 		t.leadFor, t.leadEnd = "", time.Time{}
 		if len(formers) > 0 {
-			t.from = slices.DeleteFunc(asSet(slices.Concat(t.from, formers)), func(text string) bool { return text == digest(targetOf(record)) })
+			t.from = slices.DeleteFunc(asSet(slices.Concat(t.from, formers)), func(text string) bool { return text == digest(targetOf(records[0])) })
 			t.ttl, t.cached, t.receipt, t.until = max(t.ttl, oldTTL), later(t.cached, t.until), "", time.Time{}
-		} else if longestTTL([]dns.Record{record}) < oldTTL {
+		} else if longestTTL(records) < oldTTL {
 			// Lowering a TTL does not shorten the life of the answers that are out.
 			t.cached = later(t.cached, time.Now().Add(s.in.traits.Spread+oldTTL))
 		}
-		return s.put(ctx, []dns.Record{record})
+		return s.put(ctx, records)
 	}
 }

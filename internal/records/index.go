@@ -81,7 +81,7 @@ func settled(host string) graph.Condition {
 
 // Pointers implements the method of [provider.Planning].
 func (zs *Zones) Pointers(target string) (pointers []provider.Pointer) {
-	zs.asked[digest(target)] = true
+	zs.asked[digest(target)] = target != ""
 	for _, host := range zs.pointers[digest(target)] {
 		pointer := provider.Pointer{Host: host, Ours: true, Settled: zs.Followed(host)}
 		if z := zs.holding(host); z != nil {

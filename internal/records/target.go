@@ -33,23 +33,27 @@ func (s *slot) targetValue(a *provider.Address) provider.Value {
 	return a.Target
 }
 
-// recordFor prefers an alias in Route 53, where it saves a lookup, and uses one in Azure DNS
+// recordsFor prefers an alias in Route 53, where it saves a lookup, and uses one in Azure DNS
 // only at the apex: Front Door renews a certificate by itself only behind a CNAME.
-func (s *slot) recordFor(a *provider.Address, value func(provider.Value) string) dns.Record {
+func (s *slot) recordsFor(a *provider.Address, value func(provider.Value) string) []dns.Record {
 	target := plain(value(s.targetValue(a)))
 	switch {
 	case s.in.traits.AWSAliases && !a.HostedZoneID.IsZero():
 		evaluates := slices.ContainsFunc(s.mine(), func(r dns.Record) bool { return r.Alias.EvaluateHealth })
-		return dns.Record{Name: s.name, Type: dns.A, Alias: dns.Alias{DNSName: target, HostedZoneID: value(a.HostedZoneID), EvaluateHealth: evaluates}}
+		alias := dns.Alias{DNSName: target, HostedZoneID: value(a.HostedZoneID), EvaluateHealth: evaluates}
+		if a.IPv6 {
+			return []dns.Record{{Name: s.name, Type: dns.A, Alias: alias}, {Name: s.name, Type: dns.AAAA, Alias: alias}}
+		}
+		return []dns.Record{{Name: s.name, Type: dns.A, Alias: alias}}
 	case s.targetValue(a) != a.Target:
-		return dns.Record{Name: s.name, Type: dns.A, TTL: ttlOf(a), Alias: dns.Alias{ResourceID: target}}
+		return []dns.Record{{Name: s.name, Type: dns.A, TTL: ttlOf(a), Alias: dns.Alias{ResourceID: target}}}
 	}
-	return dns.Record{Name: s.name, Type: dns.CNAME, TTL: ttlOf(a), Values: []string{target}}
+	return []dns.Record{{Name: s.name, Type: dns.CNAME, TTL: ttlOf(a), Values: []string{target}}}
 }
 
 // checkType refuses a CNAME where DNS has no room for one.
 func (s *slot) checkType(a *provider.Address) (problems provider.Problems) {
-	if s.recordFor(a, provider.Value.String).Type != dns.CNAME {
+	if s.recordsFor(a, provider.Value.String)[0].Type != dns.CNAME {
 		return nil
 	}
 	others := slices.DeleteFunc(slices.Clone(s.in.listing[s.name]), func(r dns.Record) bool { return slices.Contains(addressKind.types(), r.Type) })

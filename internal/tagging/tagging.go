@@ -27,7 +27,7 @@ const (
 
 const (
 	// MostCallerTags fits into the value of keysKey, and with ours into the 50 that both clouds allow.
-	MostCallerTags = 40
+	MostCallerTags = 35
 	format         = "1"
 	digestLength   = 6
 )
@@ -35,7 +35,8 @@ const (
 // Set is the tags of one object.
 type Set map[string]string
 
-func digest(key string) string {
+// Digest stands for a key in a tag that lists many.
+func Digest(key string) string {
 	sum := sha256.Sum256([]byte(key))
 	return base64.RawURLEncoding.EncodeToString(sum[:])[:digestLength]
 }
@@ -45,7 +46,7 @@ func Wanted(stack, name string, protect bool, callers map[string]string) Set {
 	tags := Set{FormatKey: format, StackKey: stack}
 	for _, key := range slices.Sorted(maps.Keys(callers)) {
 		tags[key] = callers[key]
-		tags[keysKey] += digest(key)
+		tags[keysKey] += Digest(key)
 	}
 	if name != "" {
 		tags[NameKey] = name
@@ -58,15 +59,15 @@ func Wanted(stack, name string, protect bool, callers map[string]string) Set {
 
 // Managed reports whether the stack set the key.
 func (s Set) Managed(key string) bool {
-	if strings.HasPrefix(key, Prefix) {
-		return true
+	return strings.HasPrefix(key, Prefix) || slices.Contains(Digests(s[keysKey]), Digest(key))
+}
+
+// Digests splits such a tag.
+func Digests(value string) (digests []string) {
+	for one := range slices.Chunk([]byte(value), digestLength) {
+		digests = append(digests, string(one))
 	}
-	for recorded := range slices.Chunk([]byte(s[keysKey]), digestLength) {
-		if string(recorded) == digest(key) {
-			return true
-		}
-	}
-	return false
+	return digests
 }
 
 // CheckFormat fails for an object of the stack that another release has tagged.

@@ -1,0 +1,126 @@
+package elb
+
+import (
+	"slices"
+	"time"
+
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+)
+
+// warmsAtZero reports whether a balancer's groups get their first checks at weight 0 in a real
+// forward. A warm-up rule is surer, since AWS does not say that it checks such a group, but only
+// an Application Load Balancer with room for one can have it.
+func (p *planner) warmsAtZero(b *balancer) bool {
+	if b.kind() != Application {
+		return true
+	}
+	live, wanted := 0, 0
+	for _, l := range valueOr(b.live, liveBalancer{}).listeners {
+		for _, r := range l.rules {
+			if r.warms != "" {
+				return false
+			}
+			if live++; !r.ours() {
+				wanted++
+			}
+		}
+	}
+	for _, l := range valueOr(b.spec, LoadBalancer{}).Listeners {
+		wanted += len(l.Rules)
+	}
+	most, known := p.account.limits[ruleLimit]
+	return known && max(live, wanted) >= most
+}
+
+// takes reports whether a listener of the protocol can forward to the group.
+func (p Protocol) takes(g *group) bool {
+	switch p {
+	case HTTP:
+		return g.protocol().balancerType() == Application && !g.needsHTTPS()
+	case HTTPS:
+		return g.protocol().balancerType() == Application
+	case TCP, UDP:
+		return g.protocol() == p || g.protocol() == TCPUDP
+	case TLS:
+		return g.protocol() == TCP || g.protocol() == TLS
+	}
+	return g.protocol() == p
+}
+
+// joined returns the forward with one more group, if AWS takes that on a listener of the protocol.
+func (f forward) joined(g *group, weight int, on Protocol) (forward, bool) {
+	if f.names(g) {
+		return f, true
+	}
+	if len(f.shares) == 0 || len(f.shares) == maxForwardGroups || on == GENEVE || !on.takes(g) {
+		return f, false
+	}
+	first := f.shares[0].group
+	if on.balancerType() == Network && first.ipv6() != g.ipv6() || on == TLS && first.protocol() != g.protocol() {
+		return f, false
+	}
+	f.shares = append(slices.Clone(f.shares), share{g, weight})
+	if f.stickiness == 0 && slices.ContainsFunc(f.shares, func(s share) bool { return s.group.sticky() }) {
+		// AWS wants a forward over sticky groups to be sticky too.
+		if f.stickiness = time.Second; on == TLS {
+			return f, false
+		}
+	}
+	return f.normal(), true
+}
+
+func (f forward) names(g *group) bool {
+	return slices.ContainsFunc(f.shares, func(s share) bool { return s.group == g })
+}
+
+// withIdleSides keeps the idle side of a hold checked, where no warm-up rule can.
+func (p *planner) withIdleSides(a action, l *listener) action {
+	if !l.balancer.atZero {
+		return a
+	}
+	for _, s := range a.shares {
+		for _, g := range p.groups {
+			if g.Key != s.group.Key || g == s.group || s.weight == 0 || !p.underHold(g) || g.balancer != l.balancer {
+				continue
+			}
+			if next, fits := a.joined(g, 0, l.spec.Protocol); fits {
+				a.forward, g.named = next, true
+				g.keepWarm()
+			}
+		}
+	}
+	return a
+}
+
+// carry has the gate's own object attach a group at weight 0, before it gives it requests.
+func (e *gate) carry(l *listener, g *group) bool {
+	if !l.balancer.atZero || e.own == nil || !e.own.next.names(g) {
+		return false
+	}
+	next, fits := e.own.warmed.joined(g, 0, Protocol(l.live.Protocol))
+	if fits {
+		e.own.warmed, g.carried = next, true
+	}
+	return fits
+}
+
+// edit is the forward of a live object whose action changes.
+type edit struct {
+	// warmed is the live one, with the groups that it is to warm.
+	warmed, next forward
+}
+
+// warm returns the step that attaches those, and the action that it leaves.
+func (p *planner) warm(x *router, place graph.Facts) ([]provider.Step, action) {
+	a := x.was
+	if x.entry.own == nil || len(x.entry.own.warmed.shares) == len(a.shares) {
+		return nil, a
+	}
+	a.forward = x.entry.own.warmed
+	return []provider.Step{{
+		State: graph.State{Name: "warm", Facts: merge(place, p.liveActionFacts(a, x.listener))},
+		Diffs: []provider.Diff{{Field: "Meanwhile", To: a.forward.String(), Kind: provider.Bookkeeping}},
+		Run:   x.writing(a),
+	}}, a
+}
