@@ -131,5 +131,5 @@ func (a action) String() string {
 	if r := a.response; r != nil {
 		parts = append(parts, fmt.Sprintf("respond %d %s %q", r.Status, r.ContentType, r.Body))
 	}
-	return strings.Join(append(parts, a.forward.text()...), ", ")
+	return strings.Join(append(parts, a.text()...), ", ")
 }

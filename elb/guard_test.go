@@ -125,6 +125,20 @@ func TestARotatedSecretRewritesEachActionOnce(t *testing.T) {
 	}})
 }
 
+func TestARuleThatIsBuiltAnewGetsTheRotatedSecret(t *testing.T) {
+	login := page("private").WithOIDC(signIn())
+	run(t, scenario.Scenario{
+		Before: securely(notFound, path("a", "/one/*", login), path("b", "/two/*", page("b"))), SecretsBefore: firstSecret,
+		After: securely(notFound, path("a", "/two/*", login), path("b", "/one/*", page("b"))), Secrets: secondSecret,
+		Setup: addCertificates, NoStops: true,
+		Check: func(t *testing.T, o *scenario.Outcome) {
+			if count(o.Writes, "CreateRule") == 0 || count(o.Writes, "ModifyRule") != 0 {
+				t.Errorf("writes = %v, want new rules and no edit", actions(o.Writes))
+			}
+		},
+	})
+}
+
 // applyWith plans and applies with those secrets, and returns all that the caller was shown.
 func (l *lab) applyWith(spec elb.Spec, secrets map[provider.Secret]string) (shown string, err error) {
 	l.Helper()
@@ -154,7 +168,7 @@ func (l *lab) applyWith(spec elb.Spec, secrets map[provider.Secret]string) (show
 }
 
 func (l *lab) signInSite() elb.Spec {
-	spec := guarded(page("home").WithOIDC(signIn()))
+	spec := securely(notFound, path("admin", "/admin/*", page("admin").WithOIDC(signIn())))
 	listenerOf(&spec).Certificate = elb.CertificateARN(l.cloud.AddCertificate(www))
 	return spec
 }
@@ -173,30 +187,32 @@ func (l *lab) refuseWritesAfter(writes int) {
 func TestAStoppedRotationEndsOnWhicheverSecretComesNext(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		spec := l.signInSite()
-		settle := func(secrets map[provider.Secret]string) {
+		finish := func(secrets map[provider.Secret]string, mostRewrites int) {
 			l.cloud.Intercept(nil)
-			for _, most := range []int{1, 0} {
-				before := len(l.writes())
-				_, err := l.applyWith(spec, secrets)
-				l.must(err)
-				wantGuards(l.T, l.cloud, usualSignIn(secrets))
-				if writes := l.writes()[before:]; count(writes, "ModifyRule") > most || count(writes, "ModifyListener") > most || most == 0 && len(writes) > 0 {
-					l.Errorf("writes = %v, want each action written at most %d times", actions(writes), most)
-				}
+			before := len(l.writes())
+			_, err := l.applyWith(spec, secrets)
+			l.must(err)
+			if got := l.cloud.Inventory().Balancers[0].Listeners[0].Rules[0].Action.Auth; got != usualSignIn(secrets) {
+				l.Errorf("the guard is %+v, want the secret %s", got, secrets["login"])
+			}
+			if writes := l.writes()[before:]; count(writes, "ModifyRule") > mostRewrites {
+				l.Errorf("writes = %v, want the rule written at most %d times", actions(writes), mostRewrites)
 			}
 		}
-		_, err := l.applyWith(spec, firstSecret)
-		l.must(err)
-		for _, next := range []map[provider.Secret]string{firstSecret, secondSecret} {
-			for writes, stopped := 0, true; stopped; writes++ {
-				l.refuseWritesAfter(writes)
-				_, err := l.applyWith(spec, secondSecret)
-				if stopped = err != nil; !stopped && writes < 2 || writes > 20 {
-					l.Fatalf("after %d writes: %v", writes, err)
-				}
-				settle(next)
-				settle(firstSecret)
-			}
+		stop := func(secrets map[provider.Secret]string, writes int) bool {
+			l.refuseWritesAfter(writes)
+			_, err := l.applyWith(spec, secrets)
+			return err != nil
+		}
+		old, next, writes := firstSecret, secondSecret, 1
+		for finish(old, 0); stop(next, writes) && writes < 10; writes++ {
+			finish(old, 1)
+			stop(next, writes)
+			finish(next, 1)
+			old, next = next, old
+		}
+		if finish(next, 0); writes < 2 {
+			l.Error("no run was stopped")
 		}
 	})
 }

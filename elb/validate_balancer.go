@@ -69,6 +69,10 @@ func (v *validator) balancerSettings(path string, b *LoadBalancer) {
 	if kind == Application && b.CrossZone {
 		v.problems.Add(path+".CrossZone", "an Application Load Balancer always crosses zones", "leave it unset")
 	}
+	// A group has this key too, and no field for it.
+	if _, set := b.Attributes[crossZoneAttribute]; set {
+		v.problems.Add(fmt.Sprintf("%s.Attributes[%q]", path, crossZoneAttribute), "a balancer has a field of its own for this attribute", "use CrossZone")
+	}
 	if b.Addressing == PublicIPv6Only && (kind != Application || b.scheme() != InternetFacing) {
 		v.problems.Add(path+".Addressing", "PublicIPv6Only is for an internet-facing Application Load Balancer", "use DualStack")
 	}

@@ -144,7 +144,7 @@ func (v *validator) speaks(path string, l listenerScope, g *TargetGroup) bool {
 
 // sharing checks a group against the first of the several in a forward.
 func (v *validator) sharing(path string, l listenerScope, f *Forwarding, first, g *TargetGroup) {
-	switch sticky := g.Stickiness != 0 || g.StickyByAddress; {
+	switch sticky := g.sticky(); {
 	case sticky && l.protocol == TLS:
 		v.problems.Add(path, fmt.Sprintf("%q is sticky, and a listener on TLS cannot keep a client on one group", g.Name), "turn StickyByAddress off, or forward to this group alone")
 	case sticky && f.Stickiness == 0:

@@ -1,7 +1,6 @@
 package elb
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"regexp"
@@ -15,6 +14,7 @@ const maxStickiness = 7 * 24 * time.Hour
 
 var (
 	codeList     = regexp.MustCompile(`^(0|[1-9]\d*)(-[1-9]\d*|(,(0|[1-9]\d*))*)$`)
+	cookieName   = regexp.MustCompile("^[A-Za-z0-9!#$%&'*+.^_`|~-]+$")
 	visibleASCII = regexp.MustCompile(`^[!-~]*$`)
 )
 
@@ -79,7 +79,7 @@ func (v *validator) groupSettings(path string, g *TargetGroup) {
 	v.without(path, g.title(),
 		optional{"Version", g.Version != "" && !web}, optional{"ControlPort", g.ControlPort != 0 && !web}, optional{"IPv6", g.IPv6 && !web && !network},
 		optional{"Stickiness", g.Stickiness != 0 && !web}, optional{"Algorithm", g.Algorithm != "" && !web}, optional{"SlowStart", g.SlowStart != 0 && !web},
-		optional{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
+		optional{"StickyCookie", g.StickyCookie != "" && !web}, optional{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
 		optional{"ProxyProtocol", g.ProxyProtocol && !network}, optional{"PreserveClientIP", g.PreserveClientIP != nil && !network},
 		optional{"DeregistrationDelay", g.DeregistrationDelay != nil && !g.hasServers()},
 		optional{"Attributes", len(g.Attributes) > 0 && g.TargetType == BalancerTarget})
@@ -101,6 +101,13 @@ func (v *validator) webSettings(path string, g *TargetGroup) {
 		v.port(path+".ControlPort", g.ControlPort)
 	}
 	v.seconds(path+".Stickiness", g.Stickiness, 0, maxStickiness)
+	switch at := path + ".StickyCookie"; {
+	case g.StickyCookie == "":
+	case g.Stickiness == 0:
+		v.problems.Add(at, "the group is not sticky", "set Stickiness too")
+	case !cookieName.MatchString(g.StickyCookie) || strings.HasPrefix(g.StickyCookie, "AWSALB"):
+		v.problems.Add(at, fmt.Sprintf("%q is not a valid cookie name, or is reserved", g.StickyCookie), `use the name of the application's cookie, which cannot start with "AWSALB"`)
+	}
 	if g.SlowStart == 0 {
 		return
 	}
@@ -112,6 +119,9 @@ func (v *validator) webSettings(path string, g *TargetGroup) {
 
 func (v *validator) healthCheck(path string, g *TargetGroup) {
 	h := g.HealthCheck
+	if h == (HealthCheck{}) {
+		return
+	}
 	web := g.Protocol.balancerType() == Application || g.TargetType == BalancerTarget
 	switch {
 	case g.TargetType == LambdaTarget:
@@ -133,13 +143,13 @@ func (v *validator) healthCheck(path string, g *TargetGroup) {
 	if h.Codes != "" {
 		v.healthCodes(path+".Codes", g)
 	}
-	interval := cmp.Or(h.Interval, Duration(30*time.Second))
-	intervalOK := v.seconds(path+".Interval", interval, 5*time.Second, 300*time.Second)
-	if h.Timeout != 0 && v.seconds(path+".Timeout", h.Timeout, 2*time.Second, 120*time.Second) && intervalOK && h.Timeout >= interval && g.TargetType != LambdaTarget {
-		v.problems.Add(path+".Timeout", fmt.Sprintf("%s is not below the interval of %s", h.Timeout, interval), "lower Timeout or raise Interval")
+	full := g.healthCheck()
+	intervalOK := v.seconds(path+".Interval", full.Interval, 5*time.Second, 300*time.Second)
+	if h.Timeout != 0 && v.seconds(path+".Timeout", h.Timeout, 2*time.Second, 120*time.Second) && intervalOK && h.Timeout >= full.Interval {
+		v.problems.Add(path+".Timeout", fmt.Sprintf("%s is not below the interval of %s", h.Timeout, full.Interval), "lower Timeout or raise Interval")
 	}
-	v.between(path+".HealthyThreshold", cmp.Or(h.HealthyThreshold, 2), 2, 10)
-	v.between(path+".UnhealthyThreshold", cmp.Or(h.UnhealthyThreshold, 2), 2, 10)
+	v.between(path+".HealthyThreshold", full.HealthyThreshold, 2, 10)
+	v.between(path+".UnhealthyThreshold", full.UnhealthyThreshold, 2, 10)
 }
 
 func (v *validator) healthCodes(path string, g *TargetGroup) {

@@ -106,6 +106,9 @@ func TestMistakesOnAnApplicationBalancer(t *testing.T) {
 		}},
 		{atGroup + ".SlowStart", "30s to 15m", func(p parts) { p.group.SlowStart = 16 * aMinute }},
 		{atGroup + ".SlowStart", "least_outstanding", func(p parts) { p.group.SlowStart, p.group.Algorithm = aMinute, elb.LeastOutstanding }},
+		{atGroup + ".StickyCookie", "Stickiness too", func(p parts) { p.group.StickyCookie = "cart" }},
+		{atGroup + ".StickyCookie", "reserved", func(p parts) { p.group.Stickiness, p.group.StickyCookie = aMinute, "AWSALBAPP" }},
+		{atGroup + `.Attributes["slow_start.duration_seconds"]`, "use SlowStart", func(p parts) { p.group.Attributes = map[string]string{"slow_start.duration_seconds": "30"} }},
 		{atGroup + ".ProxyProtocol", "takes no", func(p parts) { p.group.ProxyProtocol = true }},
 		{atGroup + `.Attributes["a"]`, "its default", func(p parts) { p.group.Attributes = map[string]string{"a": ""} }},
 		{atGroup + ".HealthCheck.Protocol", `"HTTPS"`, func(p parts) { p.group.HealthCheck.Protocol = elb.TCP }},
@@ -127,6 +130,10 @@ func TestMistakesOnANetworkBalancer(t *testing.T) {
 	}
 	wantOneProblemEach(t, ofType(elb.Network, 80), []mistake{
 		{atBalancer + ".Subnets", "no subnets", func(p parts) { p.balancer.Subnets = nil }},
+		{atBalancer + `.Attributes["load_balancing.cross_zone.enabled"]`, "use CrossZone", func(p parts) {
+			p.balancer.Attributes = map[string]string{"load_balancing.cross_zone.enabled": "true"}
+			p.group.Attributes = p.balancer.Attributes
+		}},
 		{atBalancer + ".DropInvalidHeaders", "takes no", func(p parts) { p.balancer.DropInvalidHeaders = true }},
 		{atBalancer + ".Mappings[0].ElasticIP", "InternetFacing", func(p parts) { mapped(p, elb.SubnetMapping{Subnet: "subnet-1", ElasticIP: "eipalloc-1"}) }},
 		{atBalancer + ".Mappings[1].ElasticIP", "is also at", func(p parts) {
@@ -176,6 +183,7 @@ func TestMistakesOnAGateway(t *testing.T) {
 		{atListener + ".Rules", "takes no", func(p parts) { p.listener.Rules = []elb.Rule{host("a", elb.Forward("app"))} }},
 		{atForward + ".Groups", "name one", func(p parts) { p.listener.Default, p.spec.TargetGroups[1].Port = elb.Forward("app", "api"), 0 }},
 		{atForward + ".Shift", "takes no", func(p parts) { p.listener.Default = p.listener.Default.InSteps(0, 10) }},
+		{atGroup + ".HealthCheck.Timeout", "interval of 10s", func(p parts) { p.group.HealthCheck.Timeout = aMinute / 4 }},
 		{atGroup + ".Port", "6081", func(p parts) { p.group.Port = 80 }},
 	})
 }

@@ -80,7 +80,7 @@ func (v *validator) listenerCertificates(path string, b *balancerScope, l *Liste
 }
 
 func (v *validator) listenerSettings(path string, b *balancerScope, l *Listener) {
-	idles := l.Protocol == TCP || l.Protocol == TCPUDP || l.Protocol == GENEVE
+	idles := l.Protocol.hasIdleTimeout()
 	v.without(path, fmt.Sprintf("a listener on %s", l.Protocol), optional{"ALPN", l.ALPN != "" && l.Protocol != TLS},
 		optional{"MutualTLS", l.MutualTLS != nil && l.Protocol != HTTPS}, optional{"IdleTimeout", l.IdleTimeout != 0 && !idles})
 	oneOf(v, path+".ALPN", l.ALPN, HTTP1Only, HTTP2Only, HTTP2Optional, HTTP2Preferred)
