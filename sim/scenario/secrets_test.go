@@ -5,6 +5,7 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -34,5 +35,22 @@ func TestEachPlaceIsSearchedForSecrets(t *testing.T) {
 		"error": {leaking(func(s *provider.Step) {
 			s.Run = func(context.Context, provider.Env) error { return errors.New("refused " + old) }
 		}), `the secret "login" shows in the error`},
+	})
+}
+
+func TestASecretIsRotatedFromItsValueBefore(t *testing.T) {
+	spec := shop(1)
+	spec.Certificates = []elb.Certificate{{Name: "site", Hosts: []string{"web.example.com"}}}
+	const issuer = "https://login.example.com"
+	spec.LoadBalancers[0].Listeners = []elb.Listener{{Port: 443, Certificate: elb.ManagedCertificate("site"), Default: elb.Forward("app").WithOIDC(elb.OIDC{
+		Issuer: issuer, AuthorizationEndpoint: issuer + "/auth", TokenEndpoint: issuer + "/token", UserInfoEndpoint: issuer + "/user", ClientID: "shop", ClientSecret: "login",
+	})}}
+	Run(t, Scenario{
+		Before: spec, After: spec, SecretsBefore: secrets{"login": "old-value"}, Secrets: secrets{"login": "new-value"},
+		Check: func(t *testing.T, o *Outcome) {
+			if got := o.AWS.Inventory().Balancers[0].Listeners[0].Default.Auth.ClientSecret; o.Plan.Empty() || got != "new-value" {
+				t.Errorf("the listener has %q after:\n%s", got, o.Plan)
+			}
+		},
 	})
 }
