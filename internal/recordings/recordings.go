@@ -81,6 +81,17 @@ func AWS(t testing.TB, name string, into any) {
 	}
 }
 
+// AWSNames lists, for [AWS], the files that match a pattern such as "cfn-schemas/*.json".
+// It skips the test if the recordings are absent, and fails it if none matches.
+func AWSNames(t testing.TB, glob string) []string {
+	t.Helper()
+	names, err := fs.Glob(os.DirFS(filepath.Join(locate(t), "aws")), glob)
+	if err != nil || len(names) == 0 {
+		t.Fatalf("no recording matches %q (error: %v)", glob, err)
+	}
+	return names
+}
+
 // locate returns the folder of the recordings, or skips the test.
 func locate(t testing.TB) string {
 	t.Helper()
