@@ -100,6 +100,8 @@ func TestEveryGuardIsCreatedChangedAndRemoved(t *testing.T) {
 			wantGuards(t, o.AWS, c.want)
 			wantAnswered(t, o.World, "https://web.example.com/admin/")
 		}}
+		// A secret's digest is slow on purpose. The tests of rotation and of random changes stop such runs.
+		s.NoStops = c.action.OIDC != nil
 		t.Run(c.name, func(t *testing.T) { run(t, s) })
 		before = s.After
 	}
@@ -115,14 +117,23 @@ func TestAnUnchangedSignInIsNotWrittenAgain(t *testing.T) {
 	})
 }
 
-func TestARotatedSecretRewritesEachActionOnce(t *testing.T) {
-	spec := guarded(page("home").WithOIDC(signIn()))
-	run(t, scenario.Scenario{Before: spec, After: spec, SecretsBefore: firstSecret, Secrets: secondSecret, Setup: addCertificates, Check: func(t *testing.T, o *scenario.Outcome) {
-		wantGuards(t, o.AWS, usualSignIn(secondSecret))
-		if count(o.Writes, "ModifyRule") != 1 || count(o.Writes, "ModifyListener") != 1 {
-			t.Errorf("writes = %v", actions(o.Writes))
-		}
-	}})
+func TestARotatedSecretRewritesItsActionOnce(t *testing.T) {
+	t.Parallel()
+	login := page("home").WithOIDC(signIn())
+	for write, spec := range map[string]elb.Spec{"ModifyListener": securely(login), "ModifyRule": securely(notFound, path("admin", "/admin/*", login))} {
+		t.Run(write, func(t *testing.T) {
+			run(t, scenario.Scenario{Before: spec, After: spec, SecretsBefore: firstSecret, Secrets: secondSecret, Setup: addCertificates, Check: func(t *testing.T, o *scenario.Outcome) {
+				l := o.AWS.Inventory().Balancers[0].Listeners[0]
+				got := l.Default.Auth
+				if len(l.Rules) > 0 {
+					got = l.Rules[0].Action.Auth
+				}
+				if got != usualSignIn(secondSecret) || count(o.Writes, write) != 1 {
+					t.Errorf("the guard is %+v after %v", got, actions(o.Writes))
+				}
+			}})
+		})
+	}
 }
 
 func TestARuleThatIsBuiltAnewGetsTheRotatedSecret(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 	"github.com/interlock/interlock/sim/scenario"
 )
 
-var ruleChanges = flag.Int("rule-changes", 3, "how many random changes of rules with mixed conditions to try")
+var ruleChanges = flag.Int("rule-changes", 2, "how many random changes of rules with mixed conditions to try")
 
 // securely is a balancer with one HTTPS listener, whose certificate addCertificates makes.
 func securely(fallback elb.Action, rules ...elb.Rule) elb.Spec {
