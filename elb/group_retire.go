@@ -34,7 +34,10 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
 	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
 	// A retiring balancer's own drain covers the groups that it still names.
-	covered := owner == nil || owner.Role == provider.Retiring && (owner.successor == nil || g.live.named)
+	covered := p.account.balancerOf(g.live) == nil
+	if owner != nil {
+		covered = owner.Role == provider.Retiring && (owner.successor == nil || g.live.named)
+	}
 	if !covered && len(g.live.health) > 0 && !nameWanted {
 		state.available, state.healthy = false, false
 		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)

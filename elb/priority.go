@@ -117,8 +117,17 @@ func (p *planner) placeEarly(l *listener) bool {
 	return true
 }
 
-// spare finds the number above floor and nearest to near that no rule has or will have.
 func (p *planner) spare(l *listener, floor, near int) (int, bool) {
+	number, found := l.free(floor, near)
+	if !found {
+		p.problems.Add(string(l.ID), "its rules can change safely only through a free priority above the highest in use, and there is none",
+			"lower the highest priorities in an apply of their own, or on a shared listener widen the range")
+	}
+	return number, found
+}
+
+// free finds the number above floor and nearest to near that no rule has or will have.
+func (l *listener) free(floor, near int) (int, bool) {
 	taken := map[int]bool{}
 	for _, r := range l.rules {
 		taken[r.from], taken[r.to] = true, true
@@ -132,7 +141,5 @@ func (p *planner) spare(l *listener, floor, near int) (int, bool) {
 			}
 		}
 	}
-	p.problems.Add(string(l.ID), "its rules can change safely only through a free priority above the highest in use, and there is none",
-		"lower the highest priorities in an apply of their own, or on a shared listener widen the range")
 	return 0, false
 }

@@ -135,7 +135,7 @@ func TestABalancerThatGivesUpOneOfItsGroupsIsNotCutOver(t *testing.T) {
 
 func TestSeveralRulesLetGoOfAGroupThatStays(t *testing.T) {
 	after := elb.Spec{TargetGroups: []elb.TargetGroup{{Name: "app", VPC: awssim.VPC, Port: 8080}, {Name: "api", VPC: awssim.VPC, Port: 8080}}}
-	run(t, scenario.Scenario{Before: shop(), After: after, Check: wantWrites("DeleteLoadBalancer", "DeregisterTargets", "DeregisterTargets")})
+	run(t, scenario.Scenario{Before: shop(), After: after, Check: wantWrites("AddTags", "AddTags", "DeleteLoadBalancer", "DeregisterTargets", "DeregisterTargets")})
 }
 
 func TestRenamedFromReplacesNothing(t *testing.T) {

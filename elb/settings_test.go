@@ -189,7 +189,7 @@ func TestDriftIsPutRight(t *testing.T) {
 		}})
 		return err
 	}, Check: func(t *testing.T, o *scenario.Outcome) {
-		wantText(t, o.Plan, "Other conditions: http-request-method → (none)")
+		wantText(t, o.Plan, "Methods: POST → (none)")
 	}})
 }
 

@@ -63,8 +63,10 @@ func (p *planner) placeWarmUps() {
 			continue
 		}
 		l := g.host
-		priority, found := p.spare(l, 0, warmUpPriority)
+		priority, found := l.free(0, warmUpPriority)
 		if !found {
+			p.problems.Add(string(g.ID), fmt.Sprintf("it must pass its health checks behind a rule of its own before it gets requests, and %s has no free priority from %d to %d for that", l.ID, l.first, l.last),
+				"widen the range, or change fewer groups in one apply")
 			continue
 		}
 		suffix := ""

@@ -1,0 +1,197 @@
+package elb_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"time"
+
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
+
+	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/scenario"
+)
+
+const task = "10.0.9.9"
+
+// registered makes the last group one whose targets a service registers.
+func registered(s *elb.Spec) {
+	g := &s.TargetGroups[len(s.TargetGroups)-1]
+	g.Targets, g.ExternalTargets = nil, true
+}
+
+func service() elb.Spec { return edit(web(elb.Forward("app")), registered) }
+
+// withService converges on a Spec, and has a service fill its group.
+func (l *lab) withService(spec elb.Spec) (ecs *awssim.Service, first string) {
+	l.Helper()
+	result, _ := l.withDNS(spec)
+	ecs, first = l.cloud.AddService("app", task), result.Output(elb.TargetGroupARN("app"))
+	l.must(ecs.Attach(first))
+	l.world.Settle()
+	l.serves(shopURL, task+":8080")
+	return ecs, first
+}
+
+// watchFor is watch for a change after which requests go elsewhere.
+func (l *lab) watchFor(next elb.Spec) (stop func()) {
+	world := sim.NewWorld()
+	want := &lab{T: l.T, ctx: l.ctx, world: world, cloud: awssim.New(world, nil)}
+	want.withDNS(next)
+	oracle := l.world.Watch(world, []sim.Request{sim.Get(shopURL)})
+	return func() {
+		l.Helper()
+		if l.world.Settle(); len(oracle.Stop().Violations) > 0 {
+			l.Errorf("the traffic saw %v", oracle.Stop().Violations)
+		}
+	}
+}
+
+func TestExternalTargetsAreLeftAlone(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.withService(service())
+		before := len(l.writes())
+		if l.apply(service()); len(l.writes()) != before {
+			t.Errorf("the stack wrote %v", l.writes()[before:])
+		}
+	})
+}
+
+func TestARuleForANewServiceConvergesOnceItsGroupIsAttached(t *testing.T) {
+	api := path("api", "/api/*", elb.Forward("api"))
+	attached := func(t *testing.T, o *scenario.Outcome) {
+		if err := o.AWS.AddService("api", task).Attach(o.Result.Output(elb.TargetGroupARN("api"))); err != nil {
+			t.Error(err)
+		}
+	}
+	runAll(t, map[string]scenario.Scenario{
+		"taking requests that nothing serves": {Before: web(notFound), After: edit(web(notFound, api), registered), Check: attached},
+		"or, with consent, served ones":       {Before: web(elb.Forward("app")), After: edit(shop(), registered), Hazards: interlock.Allow(interlock.Outage), NoStops: true, Check: attached},
+	})
+}
+
+func TestAnOldGroupStaysUntilItsServiceHasLeftIt(t *testing.T) {
+	var services sync.Map
+	serviceIn := func(env *scenario.Env) *awssim.Service {
+		ecs, _ := services.Load(env)
+		return ecs.(*awssim.Service)
+	}
+	through := func(before, after elb.Spec, stops bool) scenario.Scenario {
+		return scenario.Scenario{
+			Before: before, After: after, NoStops: !stops,
+			Setup: func(env *scenario.Env) error { services.Store(env, env.AWS.AddService("app", task)); return nil },
+			ELB: func(env *scenario.Env) elb.Options {
+				return elb.Options{
+					Handover: func(_ context.Context, change elb.GroupChange) error { return serviceIn(env).Attach(change.To) },
+					Detach:   func(_ context.Context, change elb.GroupChange) error { serviceIn(env).Detach(change.From); return nil },
+				}
+			},
+			Check: func(t *testing.T, o *scenario.Outcome) {
+				if wantText(t, o.Plan, "hand-over elb/target-group/app", "detach elb/target-group/app@"); serviceIn(o.Env).Broken() || o.Traffic.Dropped > 0 {
+					t.Errorf("the service is broken, or the traffic saw %+v", o.Traffic)
+				}
+			},
+		}
+	}
+	runAll(t, map[string]scenario.Scenario{
+		"as the group is replaced": through(service(), edit(service(), otherPort), true),
+		"as its balancer is":       through(service(), edit(service(), public), false),
+		"on a network":             through(edit(tcp(), registered), edit(tcp(), registered, otherPort), false),
+	})
+}
+
+func TestABalancerIsReplacedUnderAServiceThroughHoldsAlone(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		ecs, old := l.withService(service())
+		defer l.watch()()
+		held := func(hold elb.Hold) elb.Spec {
+			return edit(service(), public, func(s *elb.Spec) { s.LoadBalancers[0].Hold = hold })
+		}
+		l.must(ecs.Attach(l.apply(held(elb.HoldBeforeShift)).Output(elb.TargetGroupARN("app"))))
+		if former := l.apply(held(elb.HoldBeforeRetire)).Former(elb.TargetGroupARN("app")); len(former) != 1 || former[0] != old {
+			t.Fatalf("the former groups are %q", former)
+		}
+		ecs.Detach(old)
+		l.apply(held(""))
+		if l.wantObjects(1, 1); ecs.Broken() {
+			t.Error("the service is broken")
+		}
+	})
+}
+
+func TestRequestsNeverShiftToAnEmptyGroup(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]func(*elb.Spec){"of a new generation": otherPort, "on a new balancer": public} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				ecs, old := l.withService(service())
+				next := edit(service(), change)
+				start := time.Now()
+				result, err := l.stack().Apply(l.ctx, l.plan(next), nil)
+				if wantText(t, err, "have targets registered"); !errors.Is(err, interlock.ErrPending) || time.Since(start) > 10*time.Minute {
+					t.Errorf("after %s: %v", time.Since(start), err)
+				}
+				if _, err := l.try(l.plan(next)); !errors.Is(err, interlock.ErrPending) {
+					t.Errorf("the next run: %v", err)
+				}
+				l.serves(shopURL, task+":8080")
+
+				l.must(ecs.Attach(result.Output(elb.TargetGroupARN("app"))))
+				l.apply(next)
+				l.wantObjects(1, 2)
+				ecs.Detach(old)
+				next.Detached = []string{old}
+				if l.apply(next); ecs.Broken() {
+					t.Error("the service is broken")
+				}
+				l.wantObjects(1, 1)
+			})
+		})
+	}
+}
+
+func TestAnEmptyGroupIsNoProofOfDisuse(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		arn := l.apply(service()).Output(elb.TargetGroupARN("app"))
+		scaledToZero := l.cloud.AddService("workers")
+		l.must(scaledToZero.Attach(arn))
+		wantText(t, l.plan(elb.Spec{}), "Held", "elb/target-group/app@")
+		l.apply(elb.Spec{})
+		plan, err := l.stack().PlanDestroy(l.ctx)
+		if l.must(err); !plan.Empty() || scaledToZero.Broken() {
+			t.Errorf("the group is not kept:\n%s", plan)
+		}
+		l.wantObjects(0, 1)
+		scaledToZero.Detach(arn)
+		l.apply(elb.Spec{Detached: []string{arn}})
+		l.wantObjects(0, 0)
+	})
+}
+
+func TestADeployersWeightsAreLeftAloneAndOutliveAReplacement(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		deployed := func(changes ...func(*elb.Spec)) elb.Spec {
+			a := elb.Split(elb.Weight("blue", 100), elb.Weight("green", 0))
+			a.Forward.ExternalWeights = true
+			return edit(web(a), changes...)
+		}
+		result, _ := l.withDNS(deployed())
+		_, err := l.api.ModifyListener(l.ctx, &elbv2.ModifyListenerInput{
+			ListenerArn:    new(result.Output(elb.ListenerARN("web", 80))),
+			DefaultActions: []types.Action{{Type: types.ActionTypeEnumForward, TargetGroupArn: new(result.Output(elb.TargetGroupARN("green")))}},
+		})
+		l.must(err)
+		l.world.Settle()
+		if plan := l.plan(deployed()); !plan.Empty() {
+			t.Error(plan)
+		}
+		defer l.watch()()
+		l.apply(deployed(public))
+		l.serves(shopURL, address("green")+":8080")
+	})
+}
