@@ -112,8 +112,9 @@ func judge(ctx context.Context, steps []StepResult) (Status, error) {
 	return Converged, nil
 }
 
+// waitingFor prefers a step's own reason for "not yet" to its last status, which may be of an earlier wait.
 func waitingFor(step StepResult) string {
-	if step.Status != "" || step.Err == nil {
+	if step.Err == nil || step.Status != "" && !errors.Is(step.Err, ErrPending) {
 		return step.Status
 	}
 	return step.Err.Error()

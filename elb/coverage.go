@@ -84,7 +84,7 @@ func (l *listener) afterRoutes(hosts []string) (orders []graph.Order) {
 // fails, or its requests would fall to a rule that is meant for others.
 func (r *rule) afterUncovering() (orders []graph.Order) {
 	tls := &r.listener.tls
-	if !r.doomed() || len(r.was.hosts) == 0 || r.matchesAny(tls.after.beyond(tls.before)) {
+	if !r.doomed() || !r.was.byHost() || r.matchesAny(tls.after.beyond(tls.before)) {
 		return nil
 	}
 	for _, loss := range tls.losses {

@@ -186,7 +186,7 @@ func (p *planner) describeGroup(g *group) provider.Object {
 	}
 	g.externalTags(tags)
 	g.spec.attributes().keepRecord(tags, g.resource())
-	indexed := p.indexTags(tags, g.resource(), g.PhysicalName, len(p.spec.LoadBalancers) == 0)
+	indexed := p.indexTags(tags, g.resource(), g.PhysicalName, len(p.spec.LoadBalancers) == 0 || g.balancer == nil && g.live == nil)
 	var path []provider.Step
 	state := groupState{available: true}
 	if g.live == nil {

@@ -28,7 +28,7 @@ func (p *planner) awaitsShift(b *balancer, host string) bool {
 		return false
 	}
 	uncovered := slices.ContainsFunc(held.listeners, func(l *listener) bool { return l.live.certificate() != "" && !l.tls.before.mayCover(host) })
-	unrouted := slices.Contains(b.ruleHosts(), host) && !slices.Contains(held.ruleHosts(), host)
+	unrouted := b.routes(host) && !held.routes(host)
 	return !p.pointsAt(b, host) || uncovered || unrouted
 }
 

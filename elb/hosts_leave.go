@@ -59,7 +59,10 @@ func (p *planner) answeredBy(b *balancer, record string) []string {
 	if !wild {
 		return nil
 	}
-	hosts := append(b.ruleHosts(), b.certifiedHosts()...)
+	hosts := b.certifiedHosts()
+	for _, m := range b.liveMatches() {
+		hosts = append(hosts, m.hosts...)
+	}
 	for _, other := range p.spec.LoadBalancers {
 		hosts = append(hosts, hostSet(other.Hosts)...)
 	}
@@ -94,22 +97,26 @@ func (p *planner) callersDepartures(b *balancer) (leaving []departure) {
 func (b *balancer) givesUp(host string, next *balancer) bool {
 	routed, certified := false, false
 	for _, l := range next.listeners {
-		routed = routed || slices.ContainsFunc(l.rules, func(r *rule) bool { return r.spec != nil && slices.Contains(r.now.hosts, host) })
+		routed = routed || slices.ContainsFunc(l.rules, func(r *rule) bool { return r.spec != nil && r.now.namesHost(host) })
 		certified = certified || l.tls.after.mayCover(host)
 	}
-	return !routed && slices.Contains(b.ruleHosts(), host) || !certified && slices.Contains(b.certifiedHosts(), host)
+	return !routed && b.routes(host) || !certified && slices.Contains(b.certifiedHosts(), host)
 }
 
-// ruleHosts lists the host patterns of the stack's live rules on a balancer.
-func (b *balancer) ruleHosts() (hosts []string) {
+// liveMatches lists the conditions of the stack's live rules on a balancer.
+func (b *balancer) liveMatches() (all []match) {
 	for _, l := range b.listeners {
 		for _, r := range l.rules {
 			if r.live != nil && r.Role != provider.Foreign && r.Role != provider.Helper {
-				hosts = append(hosts, r.was.hosts...)
+				all = append(all, r.was.match)
 			}
 		}
 	}
-	return hosts
+	return all
+}
+
+func (b *balancer) routes(host string) bool {
+	return slices.ContainsFunc(b.liveMatches(), func(m match) bool { return m.namesHost(host) })
 }
 
 func (b *balancer) certifiedHosts() (hosts []string) {
@@ -172,7 +179,7 @@ func (b *balancer) onceLeft(o provider.Object, leaving []departure, states ...st
 func (b *balancer) finishRule(r *rule, o provider.Object) provider.Object {
 	leaving := b.departures(func(host string) bool { return r.changes() && r.matchesAny([]string{host}) })
 	o = b.onceLeft(o, leaving, "create", "renumber", "pause", "update", "delete")
-	if len(leaving) > 0 && r.doomed() && len(r.was.hosts) > 0 && !r.matchesAny(hostSet(b.spec.Hosts)) {
+	if len(leaving) > 0 && r.doomed() && r.was.byHost() && !r.matchesAny(hostSet(b.spec.Hosts)) {
 		return o
 	}
 	return b.finish(o)

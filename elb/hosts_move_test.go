@@ -32,13 +32,16 @@ func TestAHostIsServedWhereItWasUntilItsClientsHaveLeft(t *testing.T) {
 		}
 		return spec
 	}
+	byExpression := tenants("web", "a", "b")
+	byExpression.Listeners[0].Rules[1].Hosts, byExpression.Listeners[0].Rules[1].HostRegex = nil, []string{`^b\.`}
 	for name, c := range map[string]struct {
 		before, after elb.Spec
 		url           string
 	}{
-		"its rule goes":     {pair(tenants("web", "a", "b"), tenants("two")), pair(tenants("web", "a"), tenants("two", "b")), "http://b."},
-		"its listener goes": {pair(tenants("web", "b"), tenants("two")), pair(balancer("web"), tenants("two", "b")), "http://b."},
-		"two are exchanged": {pair(tenants("web", "a"), tenants("two", "b")), pair(tenants("web", "b"), tenants("two", "a")), "http://b."},
+		"its expression goes": {pair(byExpression, tenants("two")), pair(tenants("web", "a"), tenants("two", "b")), "http://b."},
+		"its rule goes":       {pair(tenants("web", "a", "b"), tenants("two")), pair(tenants("web", "a"), tenants("two", "b")), "http://b."},
+		"its listener goes":   {pair(tenants("web", "b"), tenants("two")), pair(balancer("web"), tenants("two", "b")), "http://b."},
+		"two are exchanged":   {pair(tenants("web", "a"), tenants("two", "b")), pair(tenants("web", "b"), tenants("two", "a")), "http://b."},
 		"two are exchanged with their certificates": {
 			certified(pair(tenants("web", "w", "a", "x"), tenants("two", "t", "b", "y"))),
 			certified(pair(tenants("web", "w", "x", "b"), tenants("two", "t", "y", "a"))), "https://b.",

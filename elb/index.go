@@ -16,7 +16,7 @@ import (
 // nameIndex is a Bloom filter of the stack's balancers and groups whose names lack its mark:
 // the adopted and the pinned. It may claim a name wrongly, which costs a read, but misses none.
 //
-// The stack's balancers have it in a tag, or its groups if it has no balancer. All that have it
+// The stack's balancers have it in a tag, and so do groups that were made without one. All those
 // get a name before that object is the stack's. So where any is found by its mark, no other
 // tags need reading, and where none is, all are read. This is a stored format.
 type nameIndex [maxTagValue / 4 * 3]byte

@@ -81,6 +81,10 @@ func (m *MutualTLS) wire(live *types.MutualAuthenticationAttributes) *types.Mutu
 
 func (l *listener) settingDiffs(certificate provider.Resolved) []provider.Diff {
 	have := valueOr(l.live, liveListener{})
+	// A policy means nothing on a listener that does not end TLS, whatever is read back there.
+	if l.spec.tlsPolicy() == "" && Protocol(have.Protocol) == l.spec.Protocol {
+		have.SslPolicy = nil
+	}
 	return slices.Concat(
 		textDiff("Protocol", string(have.Protocol), string(l.spec.Protocol)), certificate.Diff("Certificate", have.certificate()),
 		textDiff("TLSPolicy", aws.ToString(have.SslPolicy), l.spec.tlsPolicy()),

@@ -37,6 +37,13 @@ type match struct {
 	others []string
 }
 
+func (m match) byHost() bool { return len(m.hosts)+len(m.hostRegex.texts) > 0 }
+
+// namesHost reports whether the match lists the host, or has an expression that may match it.
+func (m match) namesHost(host string) bool {
+	return slices.Contains(m.hosts, host) || len(m.hostRegex.texts) > 0 && m.hostRegex.mayMeet(expressions{}, []string{host})
+}
+
 func matchOf(r *Rule) match {
 	m := match{
 		hosts: setOf(textsOf(r.Hosts, strings.ToLower)), paths: setOf(r.Paths),
@@ -126,7 +133,7 @@ func (m match) wire() []types.RuleCondition {
 		c.Field = &field
 		conditions = append(conditions, c)
 	}
-	if len(m.hosts)+len(m.hostRegex.texts) > 0 {
+	if m.byHost() {
 		add(hostField, types.RuleCondition{HostHeaderConfig: &types.HostHeaderConditionConfig{Values: m.hosts, RegexValues: m.hostRegex.texts}})
 	}
 	if len(m.paths)+len(m.pathRegex.texts) > 0 {

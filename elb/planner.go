@@ -65,6 +65,7 @@ type planner struct {
 	certificates []*certificate
 	limits       map[graph.Quota]int
 	index        nameIndex
+	digests      map[string]bool
 	problems     provider.Problems
 
 	balancerByName, balancerByARN map[string]*balancer
@@ -80,7 +81,7 @@ type fate struct {
 func newPlanner(planning provider.Planning, p *Provider, stack string, spec *Spec, account *account) *planner {
 	pl := &planner{
 		Planning: planning, client: p.client, options: p.options, stack: stack, spec: spec, account: account,
-		lineages: map[graph.Key]*graph.Lineage{}, fates: map[string]fate{}, limits: map[graph.Quota]int{},
+		lineages: map[graph.Key]*graph.Lineage{}, fates: map[string]fate{}, limits: map[graph.Quota]int{}, digests: map[string]bool{},
 		balancerByName: map[string]*balancer{}, balancerByARN: map[string]*balancer{},
 		groupByName: map[string]*group{}, groupByARN: map[string]*group{}, certificateByName: map[string]*certificate{},
 	}

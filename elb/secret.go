@@ -37,11 +37,20 @@ func withSecret(tags tagging.Set, env provider.Env, a action) tagging.Set {
 
 // secretDiff is empty unless the action has a secret that AWS may lack.
 func (p *planner) secretDiff(a action, live tagging.Set) []provider.Diff {
-	salt, _, _ := strings.Cut(live[secretTag], ":")
-	if a.secret() == "" || live[secretTag] == secretDigest(p.Secret(a.secret()), salt) {
+	if a.secret() == "" || p.isDigestOf(a.secret(), live[secretTag]) {
 		return nil
 	}
 	return []provider.Diff{{Field: "ClientSecret", To: "the present value of " + string(a.secret())}}
+}
+
+// isDigestOf remembers its answers, since each is slow on purpose.
+func (p *planner) isDigestOf(secret provider.Secret, digest string) bool {
+	salt, _, salted := strings.Cut(digest, ":")
+	key := string(secret) + "\n" + digest
+	if _, known := p.digests[key]; !known {
+		p.digests[key] = salted && digest == secretDigest(p.Secret(secret), salt)
+	}
+	return p.digests[key]
 }
 
 // notingSecret marks the digest dirty before a write that changes the secret, so that after a

@@ -60,9 +60,9 @@ func (s Spec) withDefaults() *Spec {
 	}
 	owners := s.groupOwners()
 	for i := range s.TargetGroups {
-		switch g := &s.TargetGroups[i]; {
-		case g.TargetType == LambdaTarget:
-		case g.TargetType == BalancerTarget:
+		switch g := &s.TargetGroups[i]; g.TargetType {
+		case LambdaTarget:
+		case BalancerTarget:
 			g.Protocol = cmp.Or(g.Protocol, TCP)
 		default:
 			if g.Protocol = cmp.Or(g.Protocol, cmp.Or(owners[g.Name], &LoadBalancer{}).kind().usualProtocol(false)); g.Protocol == GENEVE {

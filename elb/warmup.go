@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -53,20 +54,25 @@ func (p *planner) placeWarmUps() {
 			}
 		}
 	}
-	for _, g := range p.groups {
+	// Where priorities are scarce, those that are sure to need one come first.
+	sure := func(g *group) bool { return g.keptWarm || g.awaited && !g.keepsRequests() }
+	others := slices.DeleteFunc(slices.Clone(p.groups), sure)
+	for _, g := range append(slices.DeleteFunc(slices.Clone(p.groups), func(g *group) bool { return !sure(g) }), others...) {
 		if g.balancer == nil || g.carried || g.balancer.atZero && (g.keptWarm || g.balancer.kind() != Application) {
 			continue
 		}
 		p.findWarmHost(g)
-		needsChecks := g.keptWarm || g.awaited || g.keepsRequests()
+		needsChecks := sure(g) || g.keepsRequests()
 		if has[g] || g.host == nil || !needsChecks {
 			continue
 		}
 		l := g.host
 		priority, found := l.free(0, warmUpPriority)
-		if !found {
+		if !found && sure(g) {
 			p.problems.Add(string(g.ID), fmt.Sprintf("it must pass its health checks behind a rule of its own before it gets requests, and %s has no free priority from %d to %d for that", l.ID, l.first, l.last),
 				"widen the range, or change fewer groups in one apply")
+		}
+		if !found {
 			continue
 		}
 		suffix := ""

@@ -101,9 +101,6 @@ type wireFixedResponse struct{ StatusCode, ContentType, MessageBody string }
 
 // check refuses what is wrong with an action of any type.
 func (in wireAction) check() *failure {
-	if in.Type == ActionOIDC && in.AuthenticateOidcConfig == nil {
-		return notSimulated("an action of type '%s' without its configuration", in.Type)
-	}
 	if f := cmp.Or(
 		checkOneOf("Action type", in.Type, ActionForward, ActionRedirect, ActionFixedResponse, ActionOIDC, ActionCognito, ActionJWT),
 		checkRange("Action order", valueOr(in.Order, 1), 1, 50000),

@@ -83,9 +83,9 @@ var elbAPI = &api{
 		"DeregisterTargets":    handle((*Cloud).deregisterTargets),
 		"DescribeTargetHealth": handle((*Cloud).describeTargetHealth),
 
-		"CreateListener":    handle((*Cloud).createListener),
+		"CreateListener":    withMaps(handle((*Cloud).createGuardedListener)),
 		"DescribeListeners": handle((*Cloud).describeListeners),
-		"ModifyListener":    handle((*Cloud).modifyListener),
+		"ModifyListener":    withMaps(handle((*Cloud).modifyGuardedListener)),
 		"DeleteListener":    handle((*Cloud).deleteListener),
 
 		"DescribeListenerAttributes": handle((*Cloud).describeListenerAttributes),
@@ -95,9 +95,9 @@ var elbAPI = &api{
 		"RemoveListenerCertificates":   handle((*Cloud).removeListenerCertificates),
 		"DescribeListenerCertificates": handle((*Cloud).describeListenerCertificates),
 
-		"CreateRule":        handle((*Cloud).createRule),
+		"CreateRule":        withMaps(handle((*Cloud).createRule)),
 		"DescribeRules":     handle((*Cloud).describeRules),
-		"ModifyRule":        handle((*Cloud).modifyRule),
+		"ModifyRule":        withMaps(handle((*Cloud).modifyRule)),
 		"SetRulePriorities": handle((*Cloud).setRulePriorities),
 		"DeleteRule":        handle((*Cloud).deleteRule),
 

@@ -7,15 +7,6 @@ import (
 	"strings"
 )
 
-// Authentication asks two things more of the operations that take actions: a
-// map in the request, and a look at the listener that the actions are for.
-func init() {
-	elbAPI.operations["CreateListener"] = withMaps(handle((*Cloud).createGuardedListener))
-	elbAPI.operations["ModifyListener"] = withMaps(handle((*Cloud).modifyGuardedListener))
-	elbAPI.operations["CreateRule"] = withMaps(elbAPI.operations["CreateRule"])
-	elbAPI.operations["ModifyRule"] = withMaps(elbAPI.operations["ModifyRule"])
-}
-
 // A wireEntry is an entry of a map. Its members are in lower case on the wire,
 // but only exported fields can be decoded into.
 type wireEntry struct {

@@ -59,6 +59,16 @@
 //   - An alias cannot name a Network Load Balancer with the prefix "dualstack.".
 //   - See also [Options.RefuseGatewayTags].
 //
+// In rules:
+//
+//   - An expression is RE2 and unanchored, and ignores case except in a path. It counts as
+//     a value, and cannot share a condition with wildcards.
+//   - A transform has one rewrite and needs a forward. The rewrite replaces the first
+//     match, and a result that is no host or path is answered with 500.
+//   - ResetTransforms cannot come with Transforms, and actions read back in any order.
+//   - Authentication cannot precede a forward to an HTTP2 or GRPC group. Every request
+//     counts as signed in.
+//
 // In attributes and mutual TLS:
 //
 //   - An attribute that the API documents but no recorded reply has is listed only

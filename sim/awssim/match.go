@@ -72,11 +72,17 @@ func (m planeCondition) matchesSource(addr netip.Addr) bool {
 func (q QueryValue) matches(query string) bool {
 	for param := range strings.SplitSeq(query, "&") {
 		key, value, _ := strings.Cut(param, "=")
-		if param != "" && (q.Key == "" || globFold(q.Key, key)) && globFold(q.Value, value) {
+		if param != "" && (q.Key == "" || globEscaped(q.Key, key)) && globEscaped(q.Value, value) {
 			return true
 		}
 	}
 	return false
+}
+
+// globEscaped is globFold where a backslash makes a wildcard a plain character. Both texts then
+// have it as a control character, which no request can hold.
+func globEscaped(pattern, s string) bool {
+	return globFold(strings.NewReplacer(`\*`, "\x01", `\?`, "\x02").Replace(pattern), strings.NewReplacer("*", "\x01", "?", "\x02").Replace(s))
 }
 
 func globFold(pattern, s string) bool { return glob(strings.ToLower(pattern), strings.ToLower(s)) }

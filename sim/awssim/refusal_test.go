@@ -222,7 +222,7 @@ func TestActionRefusals(t *testing.T) {
 		{"fixed 301", "ValidationError: 2XX", func(f *fixture) error { return f.setDefault(fixed("301")) }},
 		{"two final actions", "ValidationError: Exactly one", func(f *fixture) error { return f.setDefault(fixed("200"), forward(f.app)) }},
 		{"no configuration", "ValidationError: configuration", func(f *fixture) error { return f.setDefault(types.Action{Type: "redirect"}) }},
-		{"authentication", "NotSimulated: oidc", func(f *fixture) error { return f.setDefault(types.Action{Type: "authenticate-oidc"}, forward(f.app)) }},
+		{"authentication", "ValidationError", func(f *fixture) error { return f.setDefault(types.Action{Type: "authenticate-oidc"}, forward(f.app)) }},
 	})
 }
 

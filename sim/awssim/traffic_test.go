@@ -23,7 +23,7 @@ func TestConditions(t *testing.T) {
 	source := types.RuleCondition{Field: new("source-ip"), SourceIpConfig: &types.SourceIpConditionConfig{Values: []string{"192.0.2.0/24"}}}
 	header := types.RuleCondition{Field: new("http-header"), HttpHeaderConfig: &types.HttpHeaderConditionConfig{HttpHeaderName: new("x-env"), Values: []string{"Beta*"}}}
 	query := types.RuleCondition{Field: new("query-string"), QueryStringConfig: &types.QueryStringConditionConfig{
-		Values: []types.QueryStringKeyValuePair{{Key: new("v"), Value: new("2")}, {Value: new("any")}},
+		Values: []types.QueryStringKeyValuePair{{Key: new("v"), Value: new("2")}, {Value: new("any")}, {Key: new("q"), Value: new(`a\*?`)}},
 	}}
 	type req = sim.Request
 	for name, tc := range map[string]struct {
@@ -38,6 +38,7 @@ func TestConditions(t *testing.T) {
 		"source":        {[]types.RuleCondition{source}, req{SourceIP: netip.MustParseAddr("192.0.2.9")}, req{}},
 		"header":        {[]types.RuleCondition{header}, req{Header: http.Header{"X-Env": {"BETA2"}}}, req{Header: http.Header{"X-Other": {"beta"}}}},
 		"query":         {[]types.RuleCondition{query}, req{Query: "a=1&V=2"}, req{Query: "w=2"}},
+		"escaped star":  {[]types.RuleCondition{query}, req{Query: "q=a**"}, req{Query: "q=abc"}},
 		"keyless query": {[]types.RuleCondition{query}, req{Query: "z=any"}, req{Query: "any=z"}},
 	} {
 		t.Run(name, func(t *testing.T) {
