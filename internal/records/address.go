@@ -179,7 +179,7 @@ func (r *route) point(a *provider.Address) {
 		return
 	}
 	if r.adopting {
-		diffs = append(diffs, provider.Diff{Field: "Owner", To: r.slot.stack, Kind: provider.Bookkeeping})
+		diffs = append(diffs, provider.Diff{Field: "Owner", To: r.stack, Kind: provider.Bookkeeping})
 	}
 	moves, left := r.movesTo(a), r.at
 	ready := slices.Concat(r.Resolve(a.Target).Needs, a.Ready)

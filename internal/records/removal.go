@@ -60,7 +60,7 @@ func (r *route) delete() *provider.Step {
 // release gives a record up as it is. Its target must then stay, unless it is only being
 // replaced, which has a cutover or a hazard of its own.
 func (r *route) release(a *provider.Address) {
-	step := provider.Step{Diffs: []provider.Diff{{Field: "Owner", From: r.slot.stack}}, Run: r.slot.release}
+	step := provider.Step{Diffs: []provider.Diff{{Field: "Owner", From: r.stack}}, Run: r.slot.release}
 	replaced := func(text string) bool {
 		return slices.ContainsFunc(r.targets[text], func(t Target) bool { return strings.HasPrefix(string(t.ID), string(a.For)+"@") })
 	}

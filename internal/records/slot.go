@@ -60,7 +60,7 @@ func (zs *Zones) slot(z *zone, name string, k kind) *slot {
 	if zs.slots[key] == nil {
 		s := &slot{slotKey: key, in: z, stack: zs.stack}
 		if s.content = s.read(z.listing); s.marked() {
-			s.timers = s.marker().timers.at(zs.now)
+			s.timers = s.marker().at(zs.now)
 		}
 		zs.slots[key] = s
 	}
