@@ -72,6 +72,32 @@ func (d dice) groups() elb.Spec {
 	return spec
 }
 
+// network has no warm-up rules, so every move goes through weight 0.
+func (d dice) network() elb.Spec {
+	stickiness := pick(d, 0, 0, time.Hour)
+	forward := func() elb.Action {
+		names := d.Perm(3)
+		a := elb.Forward(fmt.Sprint("g", names[0]))
+		if d.IntN(3) == 0 {
+			a = elb.Split(elb.Weight(fmt.Sprint("g", names[0]), 1), elb.Weight(fmt.Sprint("g", names[1]), d.IntN(3))).Sticky(stickiness)
+		}
+		return a
+	}
+	listeners := []elb.Listener{on(80, "", forward())}
+	if d.IntN(2) == 0 {
+		listeners = append(listeners, on(pick(d, 81, 82), "", forward()))
+	}
+	spec := balancerOf(elb.Network, listeners...)
+	b := &spec.LoadBalancers[0]
+	b.Addressing, b.CrossZone = pick(d, elb.IPv4Only, elb.IPv4Only, elb.DualStack), d.IntN(4) == 0
+	for i := range spec.TargetGroups {
+		g := &spec.TargetGroups[i]
+		g.Port, g.StickyByAddress, g.ProxyProtocol = pick(d, 8080, 8080, 8080, 9090), pick(d, 0, stickiness) > 0, d.IntN(4) == 0
+		g.Targets = pick(d, g.Targets, g.Targets, g.Targets, elb.IPs(address(g.Name+" moved")))
+	}
+	return spec
+}
+
 func seeds() (all []uint64) {
 	for seed := range uint64(*transitions) {
 		all = append(all, *firstSeed+seed)
@@ -81,7 +107,7 @@ func seeds() (all []uint64) {
 
 func TestRandomChangesKeepThePromise(t *testing.T) {
 	t.Parallel()
-	for name, draw := range map[string]func(dice) elb.Spec{"overlapping rules": dice.pages, "groups": dice.groups} {
+	for name, draw := range map[string]func(dice) elb.Spec{"overlapping rules": dice.pages, "groups": dice.groups, "network": dice.network} {
 		for _, seed := range seeds() {
 			t.Run(fmt.Sprint(name, " ", seed), func(t *testing.T) {
 				d := dice{rand.New(rand.NewPCG(seed, 0))}
