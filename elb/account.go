@@ -22,8 +22,13 @@ type account struct {
 	certificates []*liveCertificate
 	// certified has the names on every certificate that ACM showed, by ARN.
 	certified map[string][]string
-	// actions has those of every listener and rule that was read, by ARN.
-	actions map[string][]types.Action
+	// routers has every listener and rule that was read, by ARN.
+	routers map[string]liveRouter
+}
+
+type liveRouter struct {
+	*resource
+	actions []types.Action
 }
 
 func (a *account) ourCertificate(arn string) *liveCertificate {

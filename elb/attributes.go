@@ -34,6 +34,8 @@ const (
 	proxyAttribute          = "proxy_protocol_v2.enabled"
 	clientIPAttribute       = "preserve_client_ip.enabled"
 
+	gatewayStickiness = "source_ip_dest_ip_proto"
+
 	defaultDeregistrationDelay = Duration(5 * time.Minute)
 )
 
@@ -188,6 +190,7 @@ func (g *TargetGroup) attributes() attributeSpec {
 		s.settings = append(s.settings, flagSetting("ProxyProtocol", proxyAttribute, g.ProxyProtocol),
 			flagSetting("PreserveClientIP", clientIPAttribute, valueOr(g.PreserveClientIP, !hidesClients)))
 	case Gateway:
+		s.usual[stickyTypeAttribute] = gatewayStickiness
 	}
 	return s
 }

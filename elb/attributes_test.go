@@ -61,3 +61,17 @@ func TestAStoppedRunLeavesNoAttributeBehind(t *testing.T) {
 		}
 	})
 }
+
+func TestAGatewaysFlowsStickByAddress(t *testing.T) {
+	sticky := edit(gateway(), func(s *elb.Spec) {
+		s.TargetGroups[0].StickyByAddress, s.TargetGroups[0].Attributes = true, map[string]string{"stickiness.type": "source_ip_dest_ip"}
+	})
+	runAll(t, map[string]scenario.Scenario{
+		"on": {Before: gateway(), After: sticky, NoStops: true, Check: func(t *testing.T, o *scenario.Outcome) {
+			if a := o.AWS.Inventory().Groups[0].Attributes; a["stickiness.enabled"] != "true" || a["stickiness.type"] != "source_ip_dest_ip" {
+				t.Errorf("the group has %v", a)
+			}
+		}},
+		"and off": {Before: sticky, After: gateway(), NoStops: true},
+	})
+}

@@ -35,7 +35,7 @@ func (o *observer) readCertificates(ctx context.Context) error {
 	err := o.listCertificates(ctx)
 	if hasCode(err, accessDenied) && len(o.spec.Certificates) == 0 {
 		telemetry.Logger(ctx).WarnContext(ctx, "ACM cannot be read, so any certificates of the stack are left as they are", "stack", o.stack, "error", err)
-		o.certificates = nil
+		o.certificates, o.acmDenied = nil, true
 		return nil
 	}
 	return err

@@ -102,12 +102,15 @@ func (p *planner) mayHaveRegistrar(g *group) bool {
 	return g.external() && !p.onWord(g) && p.options.Detach == nil
 }
 
+// onWord takes a hold as lifted only if a successor stands in: a destroy lacks the hold too.
 func (p *planner) onWord(g *group) bool {
-	return slices.Contains(p.spec.Detached, g.arn) || g.live.tags[heldTag] == string(HoldBeforeRetire)
+	heir := p.groupByName[g.Key.Name]
+	succeeded := heir != nil && heir.live != nil && (heir.healthyTargets() > 0 || len(g.live.health) == 0)
+	return slices.Contains(p.spec.Detached, g.arn) || succeeded && g.live.tags[heldTag] == string(HoldBeforeRetire)
 }
 
 func (p *planner) detach(g *group, facts graph.Facts) []provider.Step {
-	if !g.external() || p.onWord(g) {
+	if !g.external() || p.options.Detach == nil || slices.Contains(p.spec.Detached, g.arn) {
 		return nil
 	}
 	heir := p.groupByName[g.Key.Name]
@@ -120,6 +123,10 @@ func (p *planner) detach(g *group, facts graph.Facts) []provider.Step {
 	}}
 	if heir != nil && heir.PhysicalName != g.PhysicalName {
 		step.Facts = merge(facts, needs(available(heir.ID)))
+	}
+	// If it is wanted again after this, it must be handed over again.
+	if g.live.tags[externalTag] == handed {
+		return []provider.Step{p.noteStep("note-detach", g, externalTag, unclaimed, facts), step}
 	}
 	return []provider.Step{step}
 }

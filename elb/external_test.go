@@ -7,9 +7,6 @@ import (
 	"testing"
 	"time"
 
-	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
-	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
-
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/sim"
@@ -112,12 +109,12 @@ func TestABalancerIsReplacedUnderAServiceThroughHoldsAlone(t *testing.T) {
 		held := func(hold elb.Hold) elb.Spec {
 			return edit(service(), public, func(s *elb.Spec) { s.LoadBalancers[0].Hold = hold })
 		}
-		l.must(ecs.Attach(l.apply(held(elb.HoldBeforeShift)).Output(elb.TargetGroupARN("app"))))
-		if former := l.apply(held(elb.HoldBeforeRetire)).Former(elb.TargetGroupARN("app")); len(former) != 1 || former[0] != old {
+		l.must(ecs.Attach(l.stumble(held(elb.HoldBeforeShift)).Output(elb.TargetGroupARN("app"))))
+		if former := l.stumble(held(elb.HoldBeforeRetire)).Former(elb.TargetGroupARN("app")); len(former) != 1 || former[0] != old {
 			t.Fatalf("the former groups are %q", former)
 		}
 		ecs.Detach(old)
-		l.apply(held(""))
+		l.stumble(held(""))
 		if l.wantObjects(1, 1); ecs.Broken() {
 			t.Error("the service is broken")
 		}
@@ -161,37 +158,64 @@ func TestAnEmptyGroupIsNoProofOfDisuse(t *testing.T) {
 		scaledToZero := l.cloud.AddService("workers")
 		l.must(scaledToZero.Attach(arn))
 		wantText(t, l.plan(elb.Spec{}), "Held", "elb/target-group/app@")
-		l.apply(elb.Spec{})
+		l.stumble(elb.Spec{})
 		plan, err := l.stack().PlanDestroy(l.ctx)
 		if l.must(err); !plan.Empty() || scaledToZero.Broken() {
 			t.Errorf("the group is not kept:\n%s", plan)
 		}
 		l.wantObjects(0, 1)
 		scaledToZero.Detach(arn)
-		l.apply(elb.Spec{Detached: []string{arn}})
+		l.stumble(elb.Spec{Detached: []string{arn}})
 		l.wantObjects(0, 0)
 	})
 }
 
-func TestADeployersWeightsAreLeftAloneAndOutliveAReplacement(t *testing.T) {
+func TestADestroyIsNotTheLiftingOfAHold(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
-		deployed := func(changes ...func(*elb.Spec)) elb.Spec {
-			a := elb.Split(elb.Weight("blue", 100), elb.Weight("green", 0))
-			a.Forward.ExternalWeights = true
-			return edit(web(a), changes...)
+		ecs, _ := l.withService(service())
+		if _, err := l.try(l.plan(edit(service(), otherPort, beforeRetire))); !errors.Is(err, interlock.ErrPending) {
+			t.Fatal(err)
 		}
-		result, _ := l.withDNS(deployed())
-		_, err := l.api.ModifyListener(l.ctx, &elbv2.ModifyListenerInput{
-			ListenerArn:    new(result.Output(elb.ListenerARN("web", 80))),
-			DefaultActions: []types.Action{{Type: types.ActionTypeEnumForward, TargetGroupArn: new(result.Output(elb.TargetGroupARN("green")))}},
-		})
+		plan, err := l.stack().PlanDestroy(l.ctx)
 		l.must(err)
-		l.world.Settle()
-		if plan := l.plan(deployed()); !plan.Empty() {
-			t.Error(plan)
+		_, err = l.try(plan)
+		if l.must(err); ecs.Broken() {
+			t.Error("the service is broken")
 		}
-		defer l.watch()()
-		l.apply(deployed(public))
-		l.serves(shopURL, address("green")+":8080")
+	})
+}
+
+func beforeRetire(s *elb.Spec) { s.TargetGroups[0].Hold = elb.HoldBeforeRetire }
+
+// withFunctions has the provider move a service between groups. Detach returns the verdict after it has acted.
+func (l *lab) withFunctions(verdict *error) *awssim.Service {
+	ecs := l.cloud.AddService("app", task)
+	l.options.Handover = func(_ context.Context, change elb.GroupChange) error { return ecs.Attach(change.To) }
+	l.options.Detach = func(_ context.Context, change elb.GroupChange) error { ecs.Detach(change.From); return *verdict }
+	l.withDNS(service())
+	return ecs
+}
+
+func TestDetachIsCalledAfterAHoldToo(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		ecs := l.withFunctions(new(error))
+		l.apply(edit(service(), otherPort, beforeRetire))
+		l.apply(edit(service(), otherPort))
+		if l.wantObjects(1, 1); ecs.Broken() {
+			t.Error("the service is broken")
+		}
+	})
+}
+
+func TestADetachedGroupThatIsWantedAgainIsHandedOverAgain(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		verdict := interlock.ErrPending
+		l.withFunctions(&verdict)
+		if _, err := l.try(l.plan(edit(service(), otherPort))); !errors.Is(err, interlock.ErrPending) {
+			t.Fatal(err)
+		}
+		verdict = nil
+		l.apply(service())
+		l.serves(shopURL, task+":8080")
 	})
 }

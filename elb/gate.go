@@ -42,6 +42,8 @@ func (p *planner) gateRules(l *listener) {
 		}
 		if r.spec != nil {
 			p.checkNeighbours(r)
+		} else if r.doomed() && l.live.isShared() {
+			p.warnOfMove(r)
 		}
 	}
 }
@@ -85,7 +87,7 @@ func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 			warn(graph.Outage, "it takes requests that are served today to %s, which gets its targets only afterwards; Options.Handover avoids that", g)
 		case !g.expects && !unfilled:
 			warn(graph.Outage, "it sends requests to %s, which has no targets", g)
-		case e.carry(l, g) || g.carried || l.balancer.kind() == Application || g.live != nil && g.live.named:
+		case e.carry(l, g) || g.carried || l.balancer.kind() == Application && slices.ContainsFunc(l.balancer.listeners, func(host *listener) bool { return host.canWarm(g) }) || g.live != nil && g.live.named:
 			e.await(l, g)
 		case unfilled || len(g.endpoints()) == 0:
 			warn(graph.Outage, "it sends requests to %s, which cannot be attached beforehand, and gets its targets only then", g)
@@ -95,10 +97,17 @@ func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 	}
 }
 
+// canWarm reports whether a listener can name a group both before and after the run.
+func (l *listener) canWarm(g *group) bool {
+	return l.spec != nil && l.spec.Protocol.takes(g) && (l.live == nil || Protocol(l.live.Protocol).takes(g))
+}
+
 func (e *gate) await(l *listener, g *group) {
 	// A warm-up rule is of use only on a listener that exists already.
-	if g.awaited = true; g.host == nil || g.host.live == nil {
-		g.host = l
+	if g.awaited = true; g.host == nil || g.host.live == nil || !g.host.canWarm(g) {
+		if hosts := slices.DeleteFunc(slices.Concat([]*listener{l, g.host}, l.balancer.listeners), func(host *listener) bool { return host == nil || !host.canWarm(g) }); len(hosts) > 0 {
+			g.host = hosts[0]
+		}
 	}
 	e.facts = merge(e.facts, needs(healthy(g.ID)))
 }

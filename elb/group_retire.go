@@ -33,6 +33,9 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	}
 	owner, heir := p.balancerByARN[g.retiree.Owner], p.groupByName[g.Key.Name]
 	nameWanted := heir != nil && heir.PhysicalName == g.PhysicalName
+	if nameWanted && heir.forwarded && g.live.named && heir.balancer == owner && owner.kind() != Application {
+		p.problems.Add(string(g.ID), "it cannot be replaced under its pinned name, because its listener must forward to some group meanwhile", "give its successor another PhysicalName, or none")
+	}
 	// A retiring balancer's own drain covers the groups that it still names.
 	covered := p.account.balancerOf(g.live) == nil
 	if owner != nil {

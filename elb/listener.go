@@ -115,7 +115,7 @@ func (p *planner) lingering(needs []graph.Need) graph.Facts {
 func (p *planner) describeListener(l *listener) []provider.Object {
 	o, standing := l.Object, p.listenerFacts(l)
 	if l.live != nil && l.Role != provider.Foreign {
-		standing = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)), p.lingering(p.NeedsOf(l.live.certificate())))
+		standing = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)), p.verifying(l, l.live.mutualTLS()), p.lingering(p.NeedsOf(l.live.certificate())))
 		o.Live = merge(standing, p.liveActionFacts(l.was, l))
 	} else if l.live != nil {
 		o.Live = merge(standing, protocolFacts(l, Protocol(l.live.Protocol)))
@@ -134,7 +134,7 @@ func (p *planner) describeListener(l *listener) []provider.Object {
 // describeWantedListener changes nothing for the hosts that leave its balancer until they have left.
 func (p *planner) describeWantedListener(l *listener, o provider.Object, standing graph.Facts) provider.Object {
 	b, certificate := l.balancer, p.Resolve(l.tls.certificate)
-	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.Protocol), graph.Facts{Needs: certificate.Needs})
+	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.Protocol), p.verifying(l, l.spec.MutualTLS), graph.Facts{Needs: certificate.Needs})
 	if l.tls.swaps {
 		o.Paths = p.listenerPaths(l, provider.Resolved{Text: l.live.certificate(), Known: true}, standing, o.Live, standing)
 	} else {
@@ -165,18 +165,23 @@ func (p *planner) deleteListener(l *listener, batch string) provider.Step {
 func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, standing, live, settled graph.Facts) [][]provider.Step {
 	x, attributes := p.listenerRouter(l), l.spec.attributes()
 	tags := tagging.Wanted(p.stack, "", l.spec.Protect, l.spec.Tags)
+	l.spec.Default.offerTags(tags)
 	x.keepTags(tags)
 	attributes.keepRecord(tags, l.resource())
 	settings, secret := l.settingDiffs(certificate), p.secretDiff(l.now, x.tags)
 	update := provider.Step{
 		State: graph.State{Name: "update", Facts: merge(settled, p.actionFacts(l.now, l), l.entry.facts), Hazards: l.entry.hazards},
-		Run: p.notingSecret(x, func(ctx context.Context, env provider.Env) error {
+		Run: p.notingOffer(x, p.notingSecret(x, func(ctx context.Context, env provider.Env) error {
 			// An action that stays is not sent: a deployer may have changed its weights since the plan.
 			if l.was.equal(l.now) && len(secret) == 0 && !l.changesProtocol() {
 				return p.modifyListener(ctx, env, l, nil)
 			}
-			return p.modifyListener(ctx, env, l, l.now.wire(env))
-		}),
+			actions, err := p.wireAction(ctx, env, x, l.now)
+			if err != nil {
+				return err
+			}
+			return p.modifyListener(ctx, env, l, actions)
+		})),
 	}
 	if !l.was.equal(l.now) {
 		update.After = l.afterNewRules()

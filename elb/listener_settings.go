@@ -11,6 +11,7 @@ import (
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
+	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
@@ -157,4 +158,14 @@ func (p *planner) createListener(l *listener, tags tagging.Set) provider.Run {
 		env.Publish(provider.Outputs{arnOutput: l.arn})
 		return nil
 	}
+}
+
+// verifying counts a listener among the few of its balancer that may verify clients.
+func (p *planner) verifying(l *listener, m *MutualTLS) graph.Facts {
+	if m == nil || m.TrustStoreARN == "" {
+		return graph.Facts{}
+	}
+	quota := graph.Quota("listeners that verify clients of " + l.balancer.ID)
+	p.limits[quota] = maxVerifyingListeners
+	return graph.Facts{Uses: []graph.Use{{Quota: quota, Amount: 1}}}
 }

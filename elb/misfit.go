@@ -121,7 +121,7 @@ func (b *liveBalancer) misfitsOf(d *LoadBalancer) []graph.Field {
 	kept := now.also(wanted)
 	readdressed := slices.ContainsFunc(kept.mappings, func(m SubnetMapping) bool {
 		next, _ := wanted.in(m.Subnet)
-		return m.ElasticIP != next.ElasticIP || m.PrivateIPv4 != next.PrivateIPv4 || m.IPv6 != next.IPv6 && now.addressing != IPv4Only
+		return m.ElasticIP != next.ElasticIP || m.PrivateIPv4 != next.PrivateIPv4 || m.IPv6 != next.IPv6
 	})
 	// A balancer is never without a subnet, and a gateway loses none.
 	if readdressed || len(kept.mappings) == 0 || b.kind() == Gateway && len(kept.mappings) < len(now.mappings) {
@@ -139,7 +139,7 @@ func (b *liveBalancer) misfitsOf(d *LoadBalancer) []graph.Field {
 }
 
 // misfitsOf finds targets that cannot be registered beside those that they take over from: a
-// group has room for one function or balancer, and a target for one QUIC server ID.
+// group has room for one function or balancer, and a QUIC server ID is one target's.
 func (g *liveGroup) misfitsOf(d *TargetGroup, survivors map[string]string) []graph.Field {
 	single := d.TargetType == LambdaTarget || d.TargetType == BalancerTarget
 	for _, t := range d.Targets {
@@ -148,9 +148,18 @@ func (g *liveGroup) misfitsOf(d *TargetGroup, survivors map[string]string) []gra
 			wanted.id = survivors[t.Balancer]
 		}
 		registered, has := g.descriptions[wanted]
-		if has && aws.ToString(registered.QuicServerId) != t.QUICServerID || !has && single && len(g.health) > 0 {
+		if has && aws.ToString(registered.QuicServerId) != t.QUICServerID || !has && (single && len(g.health) > 0 || slices.Contains(g.serverIDs(), t.QUICServerID)) {
 			return []graph.Field{{Name: conditionalOfGroup[0].Name, Value: "others"}}
 		}
 	}
 	return nil
+}
+
+func (g *liveGroup) serverIDs() (ids []string) {
+	for _, target := range g.descriptions {
+		if target.QuicServerId != nil {
+			ids = append(ids, *target.QuicServerId)
+		}
+	}
+	return ids
 }

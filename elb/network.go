@@ -96,6 +96,17 @@ func (n network) asDeclared(wanted network) network {
 	return n
 }
 
+// keeping has the live addresses of the subnets that stay, since AWS lets none be left out.
+func (n network) keeping(live network) network {
+	n.mappings = slices.Clone(n.mappings)
+	for i, m := range n.mappings {
+		if kept, stays := live.in(m.Subnet); stays {
+			n.mappings[i] = kept
+		}
+	}
+	return n
+}
+
 func (n network) chooses() bool {
 	return slices.ContainsFunc(n.mappings, func(m SubnetMapping) bool { return m != SubnetMapping{Subnet: m.Subnet} })
 }
@@ -153,7 +164,7 @@ func (p *planner) networkSteps(b *balancer, standing graph.Facts) (steps []provi
 	setSubnets := func(state graph.State, next network) {
 		add(state, next, func(ctx context.Context, _ provider.Env) error {
 			in := &elbv2.SetSubnetsInput{LoadBalancerArn: &b.address.ARN}
-			if in.Subnets, in.SubnetMappings = next.asDeclared(wanted).wire(); b.spec.kind() == Network {
+			if in.Subnets, in.SubnetMappings = next.keeping(b.live.network()).wire(); b.spec.kind() == Network {
 				in.IpAddressType = types.IpAddressType(next.addressing)
 			}
 			_, err := call(ctx, c, c.elb.SetSubnets, in, append(slices.Clone(attachLag), resourceInUse)...)
@@ -171,9 +182,7 @@ func (p *planner) networkSteps(b *balancer, standing graph.Facts) (steps []provi
 		})
 		steps[0].Diffs = diffs
 	}
-	// Chosen IPv6 addresses can be given only together with the subnets.
-	choosesIPv6 := slices.ContainsFunc(wanted.mappings, func(m SubnetMapping) bool { return m.IPv6 != "" })
-	if now.addressing != wanted.addressing && wanted.addressing != IPv4Only && !choosesIPv6 {
+	if now.addressing != wanted.addressing && wanted.addressing != IPv4Only {
 		setAddressing()
 	}
 	kept := now.also(wanted)
@@ -184,9 +193,6 @@ func (p *planner) networkSteps(b *balancer, standing graph.Facts) (steps []provi
 		removes = false
 	}
 	next := network{wanted.mappings, now.addressing}
-	if choosesIPv6 {
-		next.addressing = wanted.addressing
-	}
 	if len(now.asDeclared(wanted).diffs(next)) > 0 {
 		setSubnets(p.subnetState(b, adds, removes), next)
 	}

@@ -31,6 +31,7 @@ type observer struct {
 	notThere provider.Problems
 	// unownable lists the certificates that no stack can own.
 	unownable []string
+	acmDenied bool
 }
 
 // observe starts over if an object that was listed is then not found: it was deleted
@@ -43,7 +44,7 @@ func observe(ctx context.Context, c *client, stack string, spec *Spec, sharing [
 		return retry.Verdict{}
 	}}
 	return retry.Value(ctx, policy, func(ctx context.Context) (*account, error) {
-		o := &observer{account: &account{limits: map[limitName]int{certificateLimit: usualCertificateLimit, certificateLimit.of(Network): usualCertificateLimit}, certified: map[string][]string{}, actions: map[string][]types.Action{}}, client: c, stack: stack, spec: spec, sharing: sharing}
+		o := &observer{account: &account{limits: map[limitName]int{certificateLimit: usualCertificateLimit, certificateLimit.of(Network): usualCertificateLimit}, certified: map[string][]string{}, routers: map[string]liveRouter{}}, client: c, stack: stack, spec: spec, sharing: sharing}
 		if err := o.read(ctx); err != nil {
 			return nil, err
 		}

@@ -109,10 +109,12 @@ func (o *observer) claimChildren() {
 // those of its own, and on its own listener all but those of other stacks that it does not name.
 func (o *observer) claimEntries(l *liveListener, listener graph.Key, wanted []provider.Value) {
 	l.entryKeys = map[string]graph.Key{}
+	// Without ACM, any entry of a listener that has a guest may be the guest's.
+	unknown := o.acmDenied && slices.ContainsFunc(l.rules, func(r *liveRule) bool { return unlessDefault(r.tags[tagging.StackKey], o.stack) != "" })
 	for _, arn := range l.extras {
 		value := CertificateARN(arn)
 		guests := slices.ContainsFunc(o.certificates, func(c *liveCertificate) bool { return c.arn == arn && !c.ours() && c.tags[tagging.StackKey] != "" })
-		if l.isShared() && o.ourCertificate(arn) == nil || guests && !slices.Contains(wanted, value) {
+		if l.isShared() && o.ourCertificate(arn) == nil || (guests || unknown) && !slices.Contains(wanted, value) {
 			continue
 		}
 		if c := o.ourCertificate(arn); c != nil && !slices.Contains(wanted, value) {
@@ -156,7 +158,7 @@ func (o *observer) noteUses() {
 		groups[g.arn] = g
 	}
 	note := func(user *resource, actions []types.Action) {
-		o.actions[user.arn] = actions
+		o.routers[user.arn] = liveRouter{user, actions}
 		for arn, weight := range forwardsOf(actions) {
 			if g := groups[arn]; g != nil {
 				g.named, g.serving = true, g.serving || weight > 0

@@ -111,6 +111,7 @@ func (p *planner) describe() (*provider.Description, error) {
 		}
 	}
 	for _, b := range p.balancers {
+		p.checkFronts(b)
 		p.findDepartures(b)
 		b.gateRedirects()
 	}

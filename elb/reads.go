@@ -52,14 +52,18 @@ func (c *client) listeners(ctx context.Context, balancerARN string, lagging ...e
 
 // rules leaves out the default rule, which is the listener's own.
 func (c *client) rules(ctx context.Context, listenerARN string) ([]types.Rule, error) {
-	rules, err := pages(func(marker *string) ([]types.Rule, *string, error) {
+	rules, err := c.rulesWithDefault(ctx, listenerARN)
+	return slices.DeleteFunc(rules, func(r types.Rule) bool { return aws.ToBool(r.IsDefault) }), err
+}
+
+func (c *client) rulesWithDefault(ctx context.Context, listenerARN string) ([]types.Rule, error) {
+	return pages(func(marker *string) ([]types.Rule, *string, error) {
 		out, err := call(ctx, c, c.elb.DescribeRules, &elbv2.DescribeRulesInput{ListenerArn: &listenerARN, Marker: marker, PageSize: aws.Int32(pageSize)})
 		if err != nil {
 			return nil, nil, err
 		}
 		return out.Rules, out.NextMarker, nil
 	})
-	return slices.DeleteFunc(rules, func(r types.Rule) bool { return aws.ToBool(r.IsDefault) }), err
 }
 
 // extraCertificates is the SNI list. The default certificate is in it only if it is listed a second time.

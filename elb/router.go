@@ -2,7 +2,7 @@ package elb
 
 import (
 	"context"
-	"slices"
+	"fmt"
 
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 
@@ -22,28 +22,36 @@ type router struct {
 	entry    *gate
 	// write changes the action and nothing else.
 	write func(context.Context, provider.Env, action) error
+	// written has the weights that the run has sent, if a deployer also sets them.
+	written []map[string]int
 }
 
 func (p *planner) listenerRouter(l *listener) *router {
-	return &router{
-		id: l.ID, listener: l, arn: &l.arn, tags: valueOr(l.live, liveListener{}).tags, was: l.was, now: l.now, declared: l.spec.Default, entry: &l.entry,
-		write: func(ctx context.Context, env provider.Env, a action) error {
-			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: a.wire(env)})
-		},
+	x := &router{id: l.ID, listener: l, arn: &l.arn, tags: valueOr(l.live, liveListener{}).tags, was: l.was, now: l.now, declared: l.spec.Default, entry: &l.entry}
+	x.write = func(ctx context.Context, env provider.Env, a action) error {
+		actions, err := p.wireAction(ctx, env, x, a)
+		if err != nil {
+			return err
+		}
+		return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, DefaultActions: actions})
 	}
+	return x
 }
 
 func (p *planner) ruleRouter(r *rule) *router {
-	return &router{
-		id: r.ID, listener: r.listener, arn: &r.arn, tags: r.live.tags, was: r.was.action, now: r.now.action, declared: valueOr(r.spec, Rule{}).Action, entry: &r.entry,
-		write: func(ctx context.Context, env provider.Env, a action) error {
-			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: a.wire(env)}
-			if len(a.shares) == 0 && len(r.live.transforms) > 0 {
-				in.ResetTransforms = new(true) // only a forward takes any
-			}
-			return send(ctx, p.client, p.client.elb.ModifyRule, in)
-		},
+	x := &router{id: r.ID, listener: r.listener, arn: &r.arn, tags: r.live.tags, was: r.was.action, now: r.now.action, declared: valueOr(r.spec, Rule{}).Action, entry: &r.entry}
+	x.write = func(ctx context.Context, env provider.Env, a action) error {
+		actions, err := p.wireAction(ctx, env, x, a)
+		if err != nil {
+			return err
+		}
+		in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Actions: actions}
+		if len(a.shares) == 0 && len(r.live.transforms) > 0 {
+			in.ResetTransforms = new(true) // only a forward takes any
+		}
+		return send(ctx, p.client, p.client.elb.ModifyRule, in)
 	}
+	return x
 }
 
 func (x *router) writing(a action) provider.Run {
@@ -55,6 +63,10 @@ func (x *router) keepTags(want tagging.Set) {
 	if x.now.secret() != "" {
 		keepTags(want, x.tags, secretTag)
 	}
+	if x.offers() {
+		delete(want, offeredTag)
+		keepTags(want, x.tags, offeredTag)
+	}
 	if x.shifts() {
 		keepTags(want, x.tags, shiftTag, shiftFromTag)
 	}
@@ -63,7 +75,7 @@ func (x *router) keepTags(want tagging.Set) {
 // route resolves a declared action, and notes which groups it sends requests to.
 func (p *planner) route(a Action, l *listener, key graph.Key) action {
 	resolved := wantedAction(a, func(name string) *group { return p.groupFor(name, l.balancer) })
-	if a.Forward != nil && a.Forward.ExternalWeights {
+	if a.hasDeployer() {
 		resolved.forward = p.deployersShares(resolved.forward, l, key)
 	}
 	for _, s := range resolved.shares {
@@ -74,39 +86,14 @@ func (p *planner) route(a Action, l *listener, key graph.Key) action {
 		if g.host == nil && s.weight > 0 {
 			g.host = l
 		}
+		if g.spec == nil && !l.spec.Protocol.takes(g) {
+			p.problems.Add(string(l.ID), fmt.Sprintf("the hold keeps requests on %s, and %s listeners cannot forward to it", g.ID, l.spec.Protocol),
+				"change the listener's protocol when you lift the hold")
+		}
 		if g.spec == nil && g.sticky() && len(resolved.shares) > 1 && resolved.stickiness == 0 {
 			p.problems.Add(string(l.ID), "the hold keeps requests on "+string(g.ID)+", which is sticky, and a forward that shares them is not",
 				"make the forward sticky until the hold is lifted")
 		}
 	}
 	return p.withIdleSides(resolved, l)
-}
-
-// deployersShares returns the shares that the object, or the one that it replaces, has now. A
-// deployer also takes groups out. Any share of a group that is not declared is drift.
-func (p *planner) deployersShares(declared forward, l *listener, key graph.Key) forward {
-	lineage := p.lineages[key]
-	former := lineage.Survivor
-	if former == nil && len(lineage.Retiring) > 0 {
-		former = lineage.Retiring[0].Generation
-	}
-	if former == nil {
-		return declared
-	}
-	kept := forward{stickiness: declared.stickiness}
-	for _, s := range readAction(p.account.actions[former.ID], p.groupAt).shares {
-		if !slices.ContainsFunc(declared.shares, func(d share) bool { return d.group.Key == s.group.Key }) {
-			return declared
-		}
-		g := p.groupFor(s.group.Key.Name, l.balancer)
-		if at := slices.IndexFunc(kept.shares, func(other share) bool { return other.group == g }); at >= 0 {
-			kept.shares[at].weight += s.weight // of two generations
-		} else {
-			kept.shares = append(kept.shares, share{g, s.weight})
-		}
-	}
-	if len(kept.shares) == 0 {
-		return declared
-	}
-	return kept.normal()
 }

@@ -59,6 +59,7 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	var tags tagging.Set
 	if r.spec != nil {
 		tags = tagging.Wanted(p.stack, r.spec.Name, r.spec.Protect, r.spec.Tags)
+		r.spec.Action.offerTags(tags)
 	}
 	if r.fresh() {
 		if r.original != nil {
@@ -161,17 +162,19 @@ func (p *planner) updateRule(r *rule, x *router) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: "update", Facts: merge(p.place(r, r.to), p.actionFacts(x.now, r.listener))},
 		Diffs: append(r.was.edits(r.now), secret...),
-		Run: p.notingSecret(x, func(ctx context.Context, env provider.Env) error {
+		Run: p.notingOffer(x, p.notingSecret(x, func(ctx context.Context, env provider.Env) (err error) {
 			in := &elbv2.ModifyRuleInput{RuleArn: &r.arn, Conditions: r.now.wire(), Transforms: x.now.wireRewrites()}
 			// An action that stays is not sent: a deployer may have changed its weights since the plan.
 			if !x.was.equal(x.now) || len(secret) > 0 {
-				in.Actions = x.now.wire(env)
+				if in.Actions, err = p.wireAction(ctx, env, x, x.now); err != nil {
+					return err
+				}
 			}
 			if len(r.live.transforms) > 0 && len(in.Transforms) == 0 {
 				in.ResetTransforms = new(true)
 			}
 			return send(ctx, p.client, p.client.elb.ModifyRule, in)
-		}),
+		})),
 	}
 }
 

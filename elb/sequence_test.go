@@ -19,6 +19,25 @@ import (
 // stopAt kills a run as soon as a write of that action has taken effect, and waits only for reads to catch up.
 func (l *lab) stopAt(plan *interlock.Plan, action string) {
 	l.Helper()
+	if !l.stopped(plan, func(call awssim.Call) bool { return call.Action == action }) {
+		l.Fatal("the run was not stopped")
+	}
+}
+
+// stumble is apply with every run killed at its first write.
+func (l *lab) stumble(spec elb.Spec) *interlock.Result {
+	l.Helper()
+	for runs := 0; l.stopped(l.plan(spec), func(call awssim.Call) bool { return call.Write }); runs++ {
+		if runs == 100 {
+			l.Fatal("the runs make no progress")
+		}
+	}
+	return l.apply(spec)
+}
+
+// stopped is false if the run converged without making such a call.
+func (l *lab) stopped(plan *interlock.Plan, at func(awssim.Call) bool) bool {
+	l.Helper()
 	ctx, kill := context.WithCancel(l.ctx)
 	defer kill()
 	var dead atomic.Bool
@@ -26,7 +45,7 @@ func (l *lab) stopAt(plan *interlock.Plan, action string) {
 		switch {
 		case dead.Load():
 			return awssim.CutConnection()
-		case call.Action == action:
+		case at(call):
 			dead.Store(true)
 			kill()
 			return awssim.LoseReply()
@@ -34,10 +53,12 @@ func (l *lab) stopAt(plan *interlock.Plan, action string) {
 		return awssim.Fault{}
 	})
 	defer l.cloud.Intercept(nil)
-	if _, err := l.stack().Apply(ctx, plan, &interlock.ApplyOptions{Grace: -1, Allow: interlock.Allow(interlock.Outage)}); !errors.Is(err, interlock.ErrPending) {
-		l.Fatalf("the run was not stopped: %v", err)
+	_, err := l.stack().Apply(ctx, plan, &interlock.ApplyOptions{Grace: -1, Allow: interlock.Allow(interlock.Outage)})
+	if dead.Load() && !errors.Is(err, interlock.ErrPending) || !dead.Load() && err != nil {
+		l.Fatalf("the run ended with %v", err)
 	}
 	time.Sleep(awssim.DefaultTiming().ReadLag)
+	return dead.Load()
 }
 
 // declaring adds groups that nothing forwards to.

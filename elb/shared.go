@@ -173,3 +173,16 @@ func (p *planner) describeGuest(l *listener, o provider.Object) provider.Object 
 	}
 	return o
 }
+
+// warnOfMove is for a rule that leaves a shared listener. The stack moves no client of another's balancer.
+func (p *planner) warnOfMove(r *rule) {
+	for _, s := range r.was.action.shares {
+		if heir := p.groupByName[s.group.Key.Name]; heir != nil && heir.balancer != nil && heir.balancer != r.listener.balancer {
+			r.entry.hazards = append(r.entry.hazards, graph.Hazard{
+				Kind: graph.AddressLoss, Objects: []graph.ID{r.ID}, Hosts: r.was.hosts, Paths: r.was.paths,
+				Reason: fmt.Sprintf("%s moves to another balancer, and this one's clients do not; to drop nothing, keep the rule here with a group of another name until they have moved", heir.Key),
+			})
+			return
+		}
+	}
+}

@@ -125,3 +125,37 @@ func TestAGuestIsRefusedWhatDoesNotFit(t *testing.T) {
 		wantText(t, l.plan(first).Hazards, "Takeover", `belongs to stack "platform"`)
 	})
 }
+
+func TestAnOwnerThatCannotReadACMLeavesAGuestsCertificate(t *testing.T) {
+	inZone(t, nil, func(l *lab) {
+		owner := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(l.cloud.AddCertificate(www)), Default: notFound}))
+		arn := l.applyAs(landlord, owner).Output(elb.ListenerARN("web", 443))
+		spec := guest(arn, host("api", notFound))
+		spec.Certificates, spec.SharedListeners[0].ExtraCertificates = []elb.Certificate{certificate("api", api)}, []provider.Value{elb.ManagedCertificate("api")}
+		l.options.SharedListeners = []string{arn}
+		l.apply(spec)
+		l.options.SharedListeners = nil
+		l.cloud.Intercept(func(call awssim.Call) awssim.Fault {
+			if call.Action == "ListCertificates" {
+				return awssim.Fail(400, "AccessDeniedException")
+			}
+			return awssim.Fault{}
+		})
+		plan, err := l.stackNamed(landlord).Plan(l.ctx, owner)
+		if l.must(err); !plan.Empty() {
+			t.Error(plan)
+		}
+	})
+}
+
+func TestAGuestThatMovesToAnotherBalancerLosesItsAddress(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		for _, owner := range []string{landlord, "second"} {
+			l.options.SharedListeners = append(l.options.SharedListeners, l.applyAs(owner, platform()).Output(elb.ListenerARN("web", 80)))
+		}
+		at := func(i int) elb.Spec { return guest(l.options.SharedListeners[i], host("api", elb.Forward("api"))) }
+		l.apply(at(0))
+		wantText(t, l.plan(at(1)).Hazards, "AddressLoss", "moves to another balancer")
+		l.apply(at(1), interlock.AddressLoss)
+	})
+}

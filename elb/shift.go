@@ -57,11 +57,12 @@ func (s *shift) originTag() string {
 	return fmt.Sprintf("%s %d %s", tagging.Digest(s.now.stored()), s.origin.stickiness, s.origin.stored())
 }
 
-// readShift starts afresh unless the tags are of a shift to the same shares, from groups that the action still has.
+// readShift takes the origin from the tags if a shift is under way, even one to another goal. The
+// step is read from the weights, since a run may stop before it has noted one.
 func readShift(x *router) *shift {
 	s := &shift{router: x, origin: x.was}
 	fields := strings.Fields(x.tags[shiftFromTag])
-	if len(fields) < 3 || fields[0] != tagging.Digest(x.now.stored()) {
+	if len(fields) < 3 || fields[0] == tagging.Digest(x.was.stored()) {
 		return s
 	}
 	stickiness, err := strconv.ParseInt(fields[1], 10, 64)
@@ -75,13 +76,15 @@ func readShift(x *router) *shift {
 		}
 		origin.shares = append(origin.shares, share{x.was.shares[at].group, weight})
 	}
-	s.origin.forward, s.noted = origin.normal(), true
-	percent, end, _ := strings.Cut(x.tags[shiftTag], " ")
-	s.pause.end, _ = time.Parse(time.RFC3339Nano, end) // a step whose end cannot be read is made again
-	if reached, _ := strconv.Atoi(percent); s.pause.started() {
-		if blend, fits := s.blend(reached); fits && blend.equal(x.was) {
-			s.reached = reached
+	s.origin.forward, s.noted = origin.normal(), fields[0] == tagging.Digest(x.now.stored())
+	noted, end, _ := strings.Cut(x.tags[shiftTag], " ")
+	for _, percent := range x.declared.Forward.Shift.Percents {
+		if blend, fits := s.blend(percent); s.noted && fits && blend.equal(x.was) && (s.reached == 0 || noted == strconv.Itoa(percent)) {
+			s.reached = percent
 		}
+	}
+	if noted == strconv.Itoa(s.reached) {
+		s.pause.end, _ = time.Parse(time.RFC3339Nano, end) // a pause whose end cannot be read starts again
 	}
 	return s
 }
@@ -114,12 +117,15 @@ func (p *planner) inSteps(x *router, place graph.Facts, last provider.Step, alon
 	}
 	s, rest := readShift(x), x.was
 	rest.forward = x.now.forward
-	if _, fits := s.blend(0); !fits || !alone || !rest.equal(x.now) {
+	percents := x.declared.Forward.Shift.Percents
+	if _, fits := s.blend(0); len(gainers(s.origin.forward, s.now.forward)) == 0 {
+		percents = nil // the way back from an unfinished shift is one write
+	} else if !fits || !alone || !rest.equal(x.now) {
 		p.refuseShift(x.id, fits)
 		return []provider.Step{last}
 	}
 	var steps []provider.Step
-	for _, percent := range x.declared.Forward.Shift.Percents {
+	for _, percent := range percents {
 		a, _ := s.blend(percent)
 		facts := merge(place, p.liveActionFacts(a, x.listener))
 		if percent > s.reached {
@@ -165,14 +171,23 @@ func (p *planner) advance(s *shift, a action, percent int) provider.Run {
 		if err := s.write(ctx, env, a); err != nil {
 			return err
 		}
-		s.pause.end = time.Now().Add(p.options.Settle + time.Duration(s.declared.Forward.Shift.Pause)).UTC()
-		return p.client.retag(ctx, *s.arn, tagging.Change{Set: tagging.Set{shiftTag: fmt.Sprintf("%d %s", percent, s.pause.end.Format(time.RFC3339Nano))}})
+		return p.startPause(ctx, s, percent)
 	}
+}
+
+func (p *planner) startPause(ctx context.Context, s *shift, percent int) error {
+	s.pause.end = time.Now().Add(p.options.Settle + time.Duration(s.declared.Forward.Shift.Pause)).UTC()
+	return p.client.retag(ctx, *s.arn, tagging.Change{Set: tagging.Set{shiftTag: fmt.Sprintf("%d %s", percent, s.pause.end.Format(time.RFC3339Nano))}})
 }
 
 // judge ends a step's pause with its checks, and sends the requests back if one fails.
 func (p *planner) judge(s *shift, percent int) provider.Run {
 	return func(ctx context.Context, env provider.Env) error {
+		if !s.pause.started() {
+			if err := p.startPause(ctx, s, percent); err != nil {
+				return err
+			}
+		}
 		if err := s.pause.wait(ctx, env); err != nil {
 			return err
 		}

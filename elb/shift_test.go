@@ -115,3 +115,37 @@ func TestAShiftIsRefusedIfItCannotBeInSteps(t *testing.T) {
 		l.refuses(web(elb.Forward("a", "b", "c"), path("app", "/next", stepped(elb.Forward("next")))), "other things about them change too")
 	})
 }
+
+func TestAShiftGoesBackFromAStepThatWasNeverNoted(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.withDNS(web(elb.Forward("blue")))
+		green := web(stepped(elb.Forward("green")))
+		l.stopAt(l.plan(green), "ModifyListener")
+		l.cloud.SetBackend(address("green"), awssim.BackendRefusing)
+		l.world.Settle()
+		_, err := l.try(l.plan(green))
+		wantText(t, err, "the check at 10% failed, and the requests have gone back")
+		l.serves(shopURL, address("blue")+":8080")
+	})
+}
+
+func TestAnUnfinishedShiftIsNeverWhatALaterOneGoesBackTo(t *testing.T) {
+	t.Parallel()
+	for goal, status := range map[string]interlock.Status{"blue": interlock.Converged, "third": interlock.Failed} {
+		t.Run("on the way to "+goal, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.withDNS(web(stepped(elb.Forward("blue"))))
+				verdict := interlock.ErrPending
+				l.options.CheckShift = func(context.Context, elb.ShiftStep) error { return verdict }
+				if _, err := l.try(l.plan(web(stepped(elb.Forward("green"))))); !errors.Is(err, interlock.ErrPending) {
+					t.Fatal(err)
+				}
+				verdict = errors.New("the alarm is still on")
+				if result, err := l.try(l.plan(web(stepped(elb.Forward(goal))))); result.Status != status {
+					t.Errorf("the run is %s: %v", result.Status, err)
+				}
+				l.serves(shopURL, address("blue")+":8080")
+			})
+		})
+	}
+}

@@ -30,7 +30,8 @@ type Forwarding struct {
 }
 
 // Shift moves requests a part at a time. After each part's pause, the groups that gain must still
-// be healthy and Options.CheckShift must pass, or all requests go back and the run fails.
+// be healthy and Options.CheckShift must pass, or the requests of this rule or listener go
+// back and the run fails. The clients of a replaced balancer move by DNS, and not in steps.
 // Until the last check has passed, the old groups keep a thousandth, so that they stay ready.
 type Shift struct {
 	// Percents rise from 1 to 100. The shift ends at 100 whether or not that is listed.

@@ -76,7 +76,8 @@ type TargetGroup struct {
 	Algorithm Algorithm `json:"algorithm,omitempty"`
 	SlowStart Duration  `json:"slowStart,omitempty"`
 	// StickyByAddress, ProxyProtocol and PreserveClientIP are for a Network Load Balancer's groups.
-	// The last is on by default, except for addresses over TCP or TLS.
+	// The last is on by default, except for addresses over TCP or TLS. A gateway's group can have the
+	// first, and then the attribute "stickiness.type" says which parts of a flow count.
 	StickyByAddress  bool  `json:"stickyByAddress,omitempty"`
 	ProxyProtocol    bool  `json:"proxyProtocol,omitempty"`
 	PreserveClientIP *bool `json:"preserveClientIp,omitempty"`

@@ -32,6 +32,8 @@ const (
 	// externalTag marks a group whose targets others register, and heldTag has the hold that such a group was last under.
 	externalTag = tagging.Prefix + "external"
 	heldTag     = tagging.Prefix + "held"
+	// offeredTag has the digests of the groups of a forward whose weights a deployer sets.
+	offeredTag = tagging.Prefix + "offered"
 	// secretTag has the salt and the digest of an action's client secret.
 	secretTag = tagging.Prefix + "secret"
 	// shiftFromTag has the goal and the origin of a stepped shift, and shiftTag its step and the end of that step's pause.

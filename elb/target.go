@@ -3,6 +3,7 @@ package elb
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -157,4 +158,29 @@ func (p *planner) liveBehindFacts(g *group) (facts graph.Facts) {
 		}
 	}
 	return facts
+}
+
+// checkFronts refuses what the groups before a live balancer cannot follow.
+func (p *planner) checkFronts(b *balancer) {
+	if b.live == nil || b.Role == provider.Foreign {
+		return
+	}
+	fronts, arriving := map[*balancer]bool{}, false
+	for _, g := range p.groups {
+		registered := g.live != nil && slices.ContainsFunc(g.live.health.endpoints(), func(e endpoint) bool { return e.id == b.live.arn })
+		if front := p.countsOn(g); front != nil && (registered || g.behind == b) {
+			fronts[front], arriving = true, arriving || !registered
+		}
+		switch {
+		case !registered || b.Role != provider.Retiring:
+		case g.Role == provider.Held:
+			p.problems.Add(string(b.ID), "it would be deleted, and is the target of "+string(g.ID)+", which is held", "give it the same Hold")
+		case b.successor != nil && b.successor.PhysicalName == b.PhysicalName:
+			p.problems.Add(string(b.ID), "it cannot be replaced under its pinned name while it is the target of "+string(g.ID), "give its successor another PhysicalName, or none")
+		}
+	}
+	if arriving && len(fronts) > maxFronts {
+		p.problems.Add(string(b.ID), fmt.Sprintf("for a time it would be the target of %d Network Load Balancers, and AWS allows %d", len(fronts), maxFronts),
+			"take it from one of them in an apply of its own")
+	}
 }

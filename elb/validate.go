@@ -165,18 +165,6 @@ func (v *validator) tags(path string, tags map[string]string) {
 	}
 }
 
-// attributes checks a map of AWS's own keys. AWS keeps adding some, so unknown ones pass.
-func (v *validator) attributes(path string, values map[string]string) {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		at := fmt.Sprintf("%s.Attributes[%q]", path, key)
-		if key == "" {
-			v.problems.Add(at, "the key is empty", "use one of AWS's attribute keys")
-		} else if field := typedField(key); field != "" {
-			v.problems.Add(at, "this attribute has a field of its own", "use "+field)
-		}
-	}
-}
-
 // optional is a field, and whether the Spec sets it.
 type optional struct {
 	field string

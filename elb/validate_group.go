@@ -38,9 +38,11 @@ func (v *validator) group(path string, g *TargetGroup) {
 	v.names(path, "groups", g.Name, g.RenamedFrom)
 	v.physicalNames(path, "groups", g.PhysicalName, g.Adopt)
 	oneOf(v, path+".Hold", g.Hold, HoldBeforeShift, HoldBeforeRetire)
-	v.attributes(path, g.Attributes)
+	v.attributes(path, g.Protocol.balancerType(), g.Attributes)
 	for _, key := range slices.Sorted(maps.Keys(g.Attributes)) {
-		v.required(fmt.Sprintf("%s.Attributes[%q]", path, key), g.Attributes[key], "take the key out to get its default back")
+		if _, checked := valuesOf(key); !checked {
+			v.required(fmt.Sprintf("%s.Attributes[%q]", path, key), g.Attributes[key], "take the key out to get its default back")
+		}
 	}
 	v.tags(path, g.Tags)
 	// All the rest depends on the kind of group.
@@ -79,7 +81,7 @@ func (v *validator) groupSettings(path string, g *TargetGroup) {
 	v.without(path, g.title(),
 		optional{"Version", g.Version != "" && !web}, optional{"ControlPort", g.ControlPort != 0 && !web}, optional{"IPv6", g.IPv6 && !web && !network},
 		optional{"Stickiness", g.Stickiness != 0 && !web}, optional{"Algorithm", g.Algorithm != "" && !web}, optional{"SlowStart", g.SlowStart != 0 && !web},
-		optional{"StickyCookie", g.StickyCookie != "" && !web}, optional{"StickyByAddress", g.StickyByAddress && (!network || g.Protocol == TLS)},
+		optional{"StickyCookie", g.StickyCookie != "" && !web}, optional{"StickyByAddress", g.StickyByAddress && (!network && kind != Gateway || g.Protocol == TLS)},
 		optional{"ProxyProtocol", g.ProxyProtocol && !network}, optional{"PreserveClientIP", g.PreserveClientIP != nil && !network},
 		optional{"DeregistrationDelay", g.DeregistrationDelay != nil && !g.hasServers()},
 		optional{"Attributes", len(g.Attributes) > 0 && g.TargetType == BalancerTarget})

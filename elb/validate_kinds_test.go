@@ -128,12 +128,19 @@ func TestMistakesOnANetworkBalancer(t *testing.T) {
 	quic := func(p parts, id string) {
 		p.listener.Protocol, p.group.Protocol, p.group.Targets[0].QUICServerID = elb.QUIC, elb.QUIC, id
 	}
+	attribute := func(key, value, reason string) mistake {
+		return mistake{atBalancer + `.Attributes["` + key + `"]`, reason, func(p parts) { p.balancer.Attributes = map[string]string{key: value} }}
+	}
 	wantOneProblemEach(t, ofType(elb.Network, 80), []mistake{
 		{atBalancer + ".Subnets", "no subnets", func(p parts) { p.balancer.Subnets = nil }},
 		{atBalancer + `.Attributes["load_balancing.cross_zone.enabled"]`, "use CrossZone", func(p parts) {
 			p.balancer.Attributes = map[string]string{"load_balancing.cross_zone.enabled": "true"}
 			p.group.Attributes = p.balancer.Attributes
 		}},
+		attribute("secondary_ips.auto_assigned.per_subnet", "10", "a number from 0 to 7"),
+		attribute("zonal_shift.config.enabled", "yes", "true or false"),
+		attribute("routing.http2.enabled", "false", "is for an Application Load Balancer"),
+		attribute("ipv6.deny_all_igw_traffic", "false", "takes no IPv6"),
 		{atBalancer + ".DropInvalidHeaders", "takes no", func(p parts) { p.balancer.DropInvalidHeaders = true }},
 		{atBalancer + ".Mappings[0].ElasticIP", "InternetFacing", func(p parts) { mapped(p, elb.SubnetMapping{Subnet: "subnet-1", ElasticIP: "eipalloc-1"}) }},
 		{atBalancer + ".Mappings[1].ElasticIP", "is also at", func(p parts) {

@@ -60,6 +60,9 @@ func (f forward) joined(g *group, weight int, on Protocol) (forward, bool) {
 	if on.balancerType() == Network && first.ipv6() != g.ipv6() || on == TLS && first.protocol() != g.protocol() {
 		return f, false
 	}
+	if slices.ContainsFunc(f.shares, func(s share) bool { return s.group.sharesServerID(g) }) {
+		return f, false
+	}
 	f.shares = append(slices.Clone(f.shares), share{g, weight})
 	if f.stickiness == 0 && slices.ContainsFunc(f.shares, func(s share) bool { return s.group.sticky() }) {
 		// AWS wants a forward over sticky groups to be sticky too.
@@ -68,6 +71,19 @@ func (f forward) joined(g *group, weight int, on Protocol) (forward, bool) {
 		}
 	}
 	return f.normal(), true
+}
+
+// sharesServerID reports whether both have a QUIC server ID, which is one target's on a listener.
+func (g *group) sharesServerID(other *group) bool {
+	ids := func(g *group) []string {
+		all := new(valueOr(g.live, liveGroup{})).serverIDs()
+		for _, t := range valueOr(g.spec, TargetGroup{}).Targets {
+			all = append(all, t.QUICServerID)
+		}
+		return all
+	}
+	theirs := ids(other)
+	return g.protocol().balancerType() == Network && slices.ContainsFunc(ids(g), func(id string) bool { return id != "" && slices.Contains(theirs, id) })
 }
 
 func (f forward) names(g *group) bool {
