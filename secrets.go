@@ -45,7 +45,7 @@ func (s *Stack) resolveSecrets(ctx context.Context, bound bindings) (secrets, er
 				if values[name] = value; err != nil {
 					problems = append(problems, provider.Problem{
 						Provider: b.name, Path: path,
-						Rule: fmt.Sprintf("the secret %q has no value: %v", name, err), Fix: "make Config.Secrets return it",
+						Rule: fmt.Sprintf("the secret %q has no value: %v", name, err), Fix: "make Config.Secrets return it; the field holds a name, and never the value",
 					})
 				}
 			}

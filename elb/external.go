@@ -1,6 +1,7 @@
 package elb
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/retry"
 )
 
 // The values of externalTag.
@@ -15,6 +17,9 @@ const (
 	unclaimed = "targets"
 	handed    = "handed-over"
 )
+
+// idle is heldTag on a group that stays with no hold.
+const idle = "idle"
 
 // attached is given by whatever names a group. ECS refuses one that is on no balancer.
 func attached(id graph.ID) graph.Condition { return graph.Condition(id + " is on a balancer") }
@@ -88,12 +93,28 @@ func (p *planner) noteStep(name string, g *group, tag, value string, facts graph
 	}
 }
 
-// noteHold records a hold before retirement, since lifting that is the caller's word for the deletion.
-func (p *planner) noteHold(g *group, facts graph.Facts) []provider.Step {
-	if hold := string(g.retiree.Hold); g.external() && hold != "" && g.live.tags[heldTag] != hold {
-		return []provider.Step{p.noteStep("note-hold", g, heldTag, hold, facts)}
+// takesRequests is given by an old external group until its run has waited for the requests to leave it.
+func takesRequests(id graph.ID) graph.Condition { return graph.Condition(id + " takes requests") }
+
+// awaitsDetaching reports whether the caller may take a kept group's targets away once the run has ended.
+func (g *group) awaitsDetaching() bool {
+	return g.external() && g.Role == provider.Held && g.retiree.Hold != HoldBeforeShift
+}
+
+// noteHold records a hold, since lifting that before retirement is the caller's word for the deletion.
+// The requests leave first. A run that stops before the tag waits for that again.
+func (p *planner) noteHold(g *group, facts graph.Facts) (steps []provider.Step) {
+	noted := g.live.tags[heldTag]
+	left := noted == string(HoldBeforeRetire) || noted == idle
+	hold := cmp.Or(string(g.retiree.Hold), idle)
+	if !g.external() || noted == hold || left && hold == idle {
+		return nil
 	}
-	return nil
+	if g.awaitsDetaching() && !left {
+		steps = append(steps, provider.Step{State: graph.State{Name: "settle", Facts: facts}, Wait: true, Estimate: p.options.Settle,
+			Run: func(ctx context.Context, _ provider.Env) error { return retry.Sleep(ctx, p.options.Settle) }})
+	}
+	return append(steps, p.noteStep("note-hold", g, heldTag, hold, facts))
 }
 
 // mayHaveRegistrar reports whether an old group stays for want of the caller's word. Being

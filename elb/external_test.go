@@ -3,6 +3,8 @@ package elb_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -194,6 +196,26 @@ func (l *lab) withFunctions(verdict *error) *awssim.Service {
 	l.options.Detach = func(_ context.Context, change elb.GroupChange) error { ecs.Detach(change.From); return *verdict }
 	l.withDNS(service())
 	return ecs
+}
+
+func TestAnOldGroupHasNoRequestsOnceARunHasConverged(t *testing.T) {
+	t.Parallel()
+	for name, hold := range map[string]elb.Hold{"under a hold": elb.HoldBeforeRetire, "or with none": ""} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.withService(service())
+				held := func(hold elb.Hold) elb.Spec {
+					return edit(service(), otherPort, func(s *elb.Spec) { s.TargetGroups[0].Hold = hold })
+				}
+				l.must(l.cloud.AddService("next", "10.0.9.8").Attach(l.apply(held(elb.HoldBeforeShift)).Output(elb.TargetGroupARN("app"))))
+				_, err := l.stack().Apply(l.ctx, l.plan(held(hold)), nil)
+				l.must(err)
+				if got := fmt.Sprint(l.world.Route(sim.Get(shopURL))); strings.Contains(got, task) || !strings.Contains(got, "10.0.9.8") {
+					t.Errorf("requests go to %s", got)
+				}
+			})
+		})
+	}
 }
 
 func TestDetachIsCalledAfterAHoldToo(t *testing.T) {

@@ -87,6 +87,9 @@ func (p *planner) actionFacts(a action, l *listener) (facts graph.Facts) {
 func (p *planner) liveActionFacts(a action, l *listener) graph.Facts {
 	facts := p.actionFacts(a, l)
 	for _, s := range a.shares {
+		if s.weight > 0 && s.group.awaitsDetaching() && l.balancer.spec != nil {
+			facts = merge(facts, needs(takesRequests(s.group.ID)))
+		}
 		switch g := s.group; {
 		case g.Role == provider.Foreign || g.healthyTargets() == 0:
 		case s.weight > 0 && g.Role == provider.Wanted && g.healthyNow():

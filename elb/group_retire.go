@@ -24,6 +24,7 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	}
 	if o.Role == provider.Held {
 		path = append(path, p.noteHold(g, o.Live)...)
+		o.Live = merge(o.Live, gives(takesRequests(g.ID)))
 		if g.awaited && !state.healthy {
 			state.healthy, state.checked = true, true
 			path = append(path, p.awaitHealth(g, p.groupFacts(g, state)))
@@ -43,12 +44,12 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	}
 	if !covered && len(g.live.health) > 0 && !nameWanted {
 		state.available, state.healthy = false, false
-		idle, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
+		facts, drain := p.groupFacts(g, state), readTimer(g.live.tags, retireTag)
 		if !drain.started() || len(g.live.LoadBalancerArns) > 0 {
 			delay, _ := strconv.Atoi(g.live.attributes[delayAttribute]) // none means no delay
-			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, idle))
+			path = append(path, p.startDrain(drain, p.options.Settle+time.Duration(delay)*time.Second, &g.arn, nil, facts))
 		}
-		path = append(path, drainStep(drain, idle))
+		path = append(path, drainStep(drain, facts))
 	}
 	state.available, state.healthy = false, false
 	path = append(path, p.detach(g, p.groupFacts(g, state))...)
@@ -65,7 +66,7 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 	if users := g.live.foreignUsers; len(users) > 0 {
 		path[0].Refusal = &provider.Problem{
 			Path: string(g.ID), Rule: fmt.Sprintf("it would be deleted, and %s, which is not the stack's, forwards to it", slices.Min(users)),
-			Fix: "have its owner point that elsewhere, or keep the group",
+			Fix: "have its owner point that elsewhere, or keep the group; if it is the stack's rule on a shared listener, list that in Options.SharedListeners",
 		}
 	}
 	o.Paths = [][]provider.Step{path}

@@ -40,7 +40,11 @@ func (p *planner) secretDiff(a action, live tagging.Set) []provider.Diff {
 	if a.secret() == "" || p.isDigestOf(a.secret(), live[secretTag]) {
 		return nil
 	}
-	return []provider.Diff{{Field: "ClientSecret", To: "the present value of " + string(a.secret())}}
+	diff := provider.Diff{Field: "ClientSecret", To: "the present value of " + string(a.secret())}
+	if live[secretTag] != "" {
+		diff.From = "an earlier value"
+	}
+	return []provider.Diff{diff}
 }
 
 // isDigestOf remembers its answers, since each is slow on purpose.

@@ -142,6 +142,9 @@ func (p *planner) inSteps(x *router, place graph.Facts, last provider.Step, alon
 			steps = append(steps, provider.Step{State: graph.State{Name: fmt.Sprintf("check-%d", percent), Facts: facts}, Wait: true, Estimate: pause, Run: p.judge(s, percent)})
 		}
 	}
+	if len(percents) > 0 {
+		last.Diffs = append(slices.Clone(last.Diffs), provider.Diff{Field: "Shift", To: fmt.Sprintf("through %v percent, %s each", percents, time.Duration(x.declared.Forward.Shift.Pause))})
+	}
 	write := last.Run
 	last.Run = func(ctx context.Context, env provider.Env) error {
 		if err := write(ctx, env); err != nil {

@@ -35,7 +35,7 @@ type RecordOptions = provider.RecordOptions
 type Hold = graph.Hold
 
 const (
-	// HoldBeforeShift makes the successor healthy, and leaves the traffic where it is.
+	// HoldBeforeShift makes the successor healthy, unless its targets are external, and leaves the traffic where it is.
 	HoldBeforeShift = graph.HoldBeforeShift
 	// HoldBeforeRetire moves the traffic, and keeps the old generation healthy.
 	HoldBeforeRetire = graph.HoldBeforeRetire

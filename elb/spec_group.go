@@ -134,7 +134,7 @@ func Balancer(name string) []Target { return []Target{{Balancer: name}} }
 type HealthCheck struct {
 	// Path is "/" by default, or "/AWS.ALB/healthcheck" for gRPC. A check over TCP has no Path or Codes.
 	Path string `json:"path,omitempty"`
-	// Protocol is the group's by default if that is HTTP or HTTPS, HTTP for a BalancerTarget, and else TCP.
+	// Protocol is the group's by default if that is HTTP or HTTPS, HTTP for a BalancerTarget or with a Path, and else TCP.
 	Protocol Protocol `json:"protocol,omitempty"`
 	// Port is each target's own by default, or 80 for GENEVE.
 	Port int `json:"port,omitempty"`

@@ -71,7 +71,7 @@ func strangerOn(deleted graph.ID, l *liveListener) *provider.Problem {
 	}
 	return &provider.Problem{
 		Path: string(deleted), Rule: fmt.Sprintf("deleting it would also delete %s, which belongs to %s", stranger.arn, stranger.tags.Owner()),
-		Fix: "have its owner remove that, or declare it with Adopt",
+		Fix: "have its owner remove that, or declare it with Adopt if no stack owns it",
 	}
 }
 

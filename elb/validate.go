@@ -183,7 +183,7 @@ func (v *validator) without(path, object string, fields ...optional) {
 // wait checks a duration that only the library uses.
 func (v *validator) wait(path string, value Duration) {
 	if d := time.Duration(value); d != 0 && d < time.Millisecond {
-		v.problems.Add(path, fmt.Sprintf("%s is negative, or lacks a unit", d), "use 0, or a duration such as elb.Duration(10 * time.Minute)")
+		v.problems.Add(path, fmt.Sprintf("%s is negative, or lacks a unit", d), "use 0, or a duration such as 10 * time.Minute")
 	}
 }
 

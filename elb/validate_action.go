@@ -8,6 +8,10 @@ import (
 
 func (v *validator) action(path string, l listenerScope, a Action) {
 	set := countTrue(a.Forward != nil, a.Redirect != nil, a.Response != nil)
+	if set == 2 && a.Forward != nil && len(a.Forward.Groups) == 0 {
+		v.problems.Add(path, "only a forward can be sticky or shift in steps", "take out Sticky or InSteps")
+		return
+	}
 	if set != 1 {
 		v.problems.Add(path, fmt.Sprintf("it has %d of Forward, Redirect and Response", set), `set exactly one, as with elb.Forward("app") or elb.Respond(404, "")`)
 	}
