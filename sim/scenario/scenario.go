@@ -75,7 +75,8 @@ type Scenario struct {
 	// NoProofs creates no record for a domain that validates in the background.
 	NoProofs bool
 
-	// NoStops leaves out the runs that are killed at each write.
+	// NoStops leaves out the runs that are killed at each write. The flag -short leaves
+	// out these and the next two kinds.
 	NoStops bool
 	// StopInWaits adds a run for each wait, which is cancelled halfway through it and
 	// finished by a new stack.
@@ -133,7 +134,7 @@ func Run(t *testing.T, s Scenario) {
 			s.Check(t, outcome)
 		}
 		for _, series := range r.series() {
-			if t.Failed() {
+			if t.Failed() || testing.Short() {
 				return
 			}
 			n, err := series.run(t.Context())
