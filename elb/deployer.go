@@ -34,14 +34,12 @@ func (a Action) offerTags(want tagging.Set) {
 // that are not declared go, and newly declared ones join at weight 0.
 func (p *planner) deployersShares(declared forward, l *listener, key graph.Key) forward {
 	lineage := p.lineages[key]
-	former := lineage.Survivor
-	if former == nil && len(lineage.Retiring) > 0 {
-		former = lineage.Retiring[0].Generation
+	live := p.account.routers[valueOr(lineage.Survivor, graph.Generation{}).ID]
+	// A listener that is still being set up forwards nothing yet.
+	if len(forwardsOf(live.actions)) == 0 && len(lineage.Retiring) > 0 {
+		live = p.account.routers[lineage.Retiring[0].ID]
 	}
-	if former == nil {
-		return declared
-	}
-	live, kept, total := p.account.routers[former.ID], forward{stickiness: declared.stickiness}, 0
+	kept, total := forward{stickiness: declared.stickiness}, 0
 	for _, s := range readAction(live.actions, p.groupAt).shares {
 		if !slices.ContainsFunc(declared.shares, func(d share) bool { return d.group.Key == s.group.Key }) {
 			continue
@@ -57,8 +55,13 @@ func (p *planner) deployersShares(declared forward, l *listener, key graph.Key) 
 	if total == 0 {
 		return declared
 	}
+	offered := func(name string) bool {
+		return slices.Contains(tagging.Digests(live.tags[offeredTag]), tagging.Digest(name))
+	}
 	for _, s := range declared.shares {
-		if !kept.names(s.group) && !live.adopted && !slices.Contains(tagging.Digests(live.tags[offeredTag]), tagging.Digest(s.group.Key.Name)) {
+		g := p.groupByName[s.group.Key.Name]
+		known := offered(g.spec.Name) || offered(g.spec.RenamedFrom) || live.adopted && g.live != nil
+		if !kept.names(s.group) && !known {
 			kept.shares = append(kept.shares, share{s.group, 0})
 		}
 	}
@@ -105,4 +108,16 @@ func (p *planner) wireAction(ctx context.Context, env provider.Env, x *router, a
 	}
 	x.written = append(x.written, forwardsOf(actions))
 	return actions, nil
+}
+
+// pausing refuses the 503 in between for a deployer's forward, since a stop there would lose its weights.
+func (x *router) pausing(m match, facts graph.Facts) provider.Step {
+	step := pauseStep(x.id, m, facts, x.writing(outOfService))
+	if x.declared.hasDeployer() {
+		step.Refusal = &provider.Problem{
+			Path: string(x.id), Rule: "one of its groups must be deleted before the next is built, and the deployer's weights would be lost meanwhile",
+			Fix: "give the group's successor another PhysicalName, or make room in the quota",
+		}
+	}
+	return step
 }

@@ -41,12 +41,14 @@ func TestADeployersWeightsAreLeftAlone(t *testing.T) {
 	t.Parallel()
 	all := func() elb.Spec { return deployed("blue", "green", "canary") }
 	for name, c := range map[string]struct {
-		live []string
-		next elb.Spec
+		live   []string
+		next   elb.Spec
+		groups int
 	}{
-		"as the balancer is replaced": {[]string{"green"}, edit(all(), public)},
-		"as an idle group leaves":     {[]string{"green", "blue", "canary"}, deployed("blue", "green")},
-		"as another joins":            {[]string{"green"}, deployed("blue", "green", "canary", "next")},
+		"as the balancer is replaced":   {[]string{"green"}, edit(all(), public, func(s *elb.Spec) { s.LoadBalancers[0].Listeners[0].Rules = []elb.Rule{path("gone", "/gone", notFound)} }), 1},
+		"as an idle group leaves":       {[]string{"green", "blue", "canary"}, deployed("blue", "green"), 2},
+		"as one that is out is renamed": {[]string{"green"}, edit(deployed("blue", "green", "trial"), func(s *elb.Spec) { s.TargetGroups[2].RenamedFrom = "canary" }), 1},
+		"as another joins":              {[]string{"green"}, deployed("blue", "green", "canary", "next"), 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, nil, func(l *lab) {
@@ -57,7 +59,10 @@ func TestADeployersWeightsAreLeftAlone(t *testing.T) {
 					t.Error(plan)
 				}
 				defer l.watch()()
-				l.apply(c.next)
+				l.stumble(c.next)
+				if groups := l.cloud.Inventory().Balancers[0].Listeners[0].Default.Groups; len(groups) != c.groups {
+					t.Errorf("the forward has %v", groups)
+				}
 				l.serves(shopURL, address("green")+":8080")
 			})
 		})
@@ -86,5 +91,15 @@ func TestADeploymentDuringARunIsNotUndone(t *testing.T) {
 		}
 		l.apply(next)
 		l.serves(shopURL, address("green")+":8080")
+	})
+}
+
+func TestADeployersForwardIsNeverPaused(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		pinned := func() elb.Spec {
+			return edit(deployed("blue", "green"), func(s *elb.Spec) { s.TargetGroups[0].PhysicalName = "pinned" })
+		}
+		l.apply(pinned())
+		l.refuses(edit(pinned(), otherPort), "the deployer's weights would be lost")
 	})
 }

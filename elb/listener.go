@@ -213,7 +213,7 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 	}
 	paths := [][]provider.Step{slices.Concat(path, p.inSteps(x, standing, update, !l.changesProtocol()), setAttributes(update.Facts))}
 	if blocksReplacement(l.was) {
-		pause := pauseStep(l.ID, match{}, standing, x.writing(outOfService))
+		pause := x.pausing(match{}, standing)
 		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}, setAttributes(update.Facts)))
 	}
 	return paths

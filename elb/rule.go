@@ -91,7 +91,7 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	warm, warmed := p.warm(x, here)
 	paths := [][]provider.Step{slices.Concat(first, warm, p.renumber(r, p.liveActionFacts(warmed, r.listener)), p.inSteps(x, there, last, !r.rematched()))}
 	if blocksReplacement(r.was.action) {
-		pause := pauseStep(r.ID, r.was.match, here, x.writing(outOfService))
+		pause := x.pausing(r.was.match, here)
 		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), []provider.Step{last}))
 	}
 	return paths

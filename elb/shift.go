@@ -30,9 +30,11 @@ type shift struct {
 	noted bool
 }
 
-// shifts reports whether requests move between groups, and are to do so in steps.
+// shifts reports whether requests are to move between groups in steps, or have, and await the last check.
 func (x *router) shifts() bool {
-	return x.declared.Forward != nil && x.declared.Forward.Shift != nil && len(x.was.shares) > 0 && len(gainers(x.was.forward, x.now.forward)) > 0
+	goal, _, _ := strings.Cut(x.tags[shiftFromTag], " ")
+	unfinished := goal == tagging.Digest(x.now.stored()) && x.was.stored() != x.now.stored()
+	return x.declared.Forward != nil && x.declared.Forward.Shift != nil && len(x.was.shares) > 0 && (unfinished || len(gainers(x.was.forward, x.now.forward)) > 0)
 }
 
 func gainers(from, to forward) (groups []*group) {
@@ -76,14 +78,19 @@ func readShift(x *router) *shift {
 		}
 		origin.shares = append(origin.shares, share{x.was.shares[at].group, weight})
 	}
-	s.origin.forward, s.noted = origin.normal(), fields[0] == tagging.Digest(x.now.stored())
+	sameGoal := fields[0] == tagging.Digest(x.now.stored())
+	// A shift to another goal would first return requests to the origin.
+	if !sameGoal && slices.ContainsFunc(gainers(x.was.forward, origin), func(g *group) bool { return g.healthyTargets() == 0 }) {
+		return s
+	}
+	s.origin.forward = origin.normal()
 	noted, end, _ := strings.Cut(x.tags[shiftTag], " ")
 	for _, percent := range x.declared.Forward.Shift.Percents {
-		if blend, fits := s.blend(percent); s.noted && fits && blend.equal(x.was) && (s.reached == 0 || noted == strconv.Itoa(percent)) {
+		if blend, fits := s.blend(percent); sameGoal && fits && blend.equal(x.was) && (s.reached == 0 || noted == strconv.Itoa(percent)) {
 			s.reached = percent
 		}
 	}
-	if noted == strconv.Itoa(s.reached) {
+	if s.noted = s.reached > 0 || sameGoal && noted == "0"; noted == strconv.Itoa(s.reached) {
 		s.pause.end, _ = time.Parse(time.RFC3339Nano, end) // a pause whose end cannot be read starts again
 	}
 	return s
@@ -106,6 +113,11 @@ func (s *shift) blend(percent int) (action, bool) {
 		if a.shares[i].weight = 0; from+to > 0 {
 			a.shares[i].weight = min(max(int(math.Round(10*(from*float64(100-percent)+to*float64(percent)))), 1), maxWeight)
 		}
+	}
+	// No step has the goal's very weights, so those mean that the last check has passed.
+	if a.stored() == s.now.stored() {
+		at := slices.Index(a.shares, slices.MaxFunc(a.shares, func(x, y share) int { return x.weight - y.weight }))
+		a.shares[at].weight--
 	}
 	return a, true
 }

@@ -149,3 +149,38 @@ func TestAnUnfinishedShiftIsNeverWhatALaterOneGoesBackTo(t *testing.T) {
 		})
 	}
 }
+
+func TestTheLastCheckOfAShiftOutlastsAStop(t *testing.T) {
+	t.Parallel()
+	for _, weight := range []int{1, 500} {
+		t.Run(fmt.Sprint("to weights of ", weight), func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.withDNS(web(elb.Forward("blue")))
+				halves := web(elb.Split(elb.Weight("blue", weight), elb.Weight("green", weight)).InSteps(pause, 100))
+				l.stopAt(l.plan(halves), "ModifyListener")
+				l.options.CheckShift = func(context.Context, elb.ShiftStep) error { return errors.New("too many errors") }
+				_, err := l.try(l.plan(halves))
+				wantText(t, err, "the requests have gone back")
+				l.serves(shopURL, address("blue")+":8080")
+				l.options.CheckShift = nil
+				l.stumble(halves)
+			})
+		})
+	}
+}
+
+func TestANewGoalReturnsNoRequestsToAnOriginThatHasDied(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		old := l.apply(web(elb.Forward("blue"))).Output(elb.TargetGroupARN("blue"))
+		l.stopAt(l.plan(web(elb.Forward("green").InSteps(pause, 100))), "ModifyListener")
+		l.cloud.SetBackend(address("blue"), awssim.BackendRefusing)
+		l.world.Settle()
+		l.options.CheckShift = func(context.Context, elb.ShiftStep) error {
+			if weight := weightOf(l.cloud, old); weight > 1 {
+				t.Errorf("the dead group has the weight %d", weight)
+			}
+			return nil
+		}
+		l.apply(web(stepped(elb.Forward("third"))))
+	})
+}

@@ -45,6 +45,9 @@ const (
 	generationTag = tagging.Prefix + "generation"
 )
 
+// maxCallerTags leaves room for more of those above than other providers need.
+const maxCallerTags = tagging.MostCallerTags - 5
+
 var secondaryIPsDigest = tagging.Digest(secondaryIPsAttribute)
 
 // keepTags leaves some of the stack's own tags as they are.

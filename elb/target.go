@@ -175,7 +175,7 @@ func (p *planner) checkFronts(b *balancer) {
 		case !registered || b.Role != provider.Retiring:
 		case g.Role == provider.Held:
 			p.problems.Add(string(b.ID), "it would be deleted, and is the target of "+string(g.ID)+", which is held", "give it the same Hold")
-		case b.successor != nil && b.successor.PhysicalName == b.PhysicalName:
+		case b.successor != nil && b.successor.PhysicalName == b.PhysicalName && p.groupByName[g.Key.Name] != nil:
 			p.problems.Add(string(b.ID), "it cannot be replaced under its pinned name while it is the target of "+string(g.ID), "give its successor another PhysicalName, or none")
 		}
 	}

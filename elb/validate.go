@@ -149,8 +149,8 @@ func (v *validator) physicalNames(path, scope, pinned, adopt string) {
 }
 
 func (v *validator) tags(path string, tags map[string]string) {
-	if len(tags) > tagging.MostCallerTags {
-		v.problems.Add(path+".Tags", fmt.Sprintf("there are %d tags", len(tags)), fmt.Sprintf("use at most %d, which leaves room for the stack's own", tagging.MostCallerTags))
+	if len(tags) > maxCallerTags {
+		v.problems.Add(path+".Tags", fmt.Sprintf("there are %d tags", len(tags)), fmt.Sprintf("use at most %d, which leaves room for the stack's own", maxCallerTags))
 	}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		at, lower := fmt.Sprintf("%s.Tags[%q]", path, key), strings.ToLower(key)

@@ -41,7 +41,7 @@ func (v *validator) balancer(path string, b *LoadBalancer) {
 		v.ec2ID(path+".VPC", "vpc-", b.VPC)
 	}
 	v.wait(path+".Drain", valueOr(b.Drain, 0))
-	v.attributes(path, b.kind(), b.Attributes)
+	v.attributes(path, balancerKind, b.kind(), b.Attributes)
 	if _, set := b.Attributes[denyInternetAttribute]; set && b.addressing() == IPv4Only {
 		v.problems.Add(fmt.Sprintf("%s.Attributes[%q]", path, denyInternetAttribute), "the balancer takes no IPv6", "set Addressing, or take it out")
 	}

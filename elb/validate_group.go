@@ -38,7 +38,7 @@ func (v *validator) group(path string, g *TargetGroup) {
 	v.names(path, "groups", g.Name, g.RenamedFrom)
 	v.physicalNames(path, "groups", g.PhysicalName, g.Adopt)
 	oneOf(v, path+".Hold", g.Hold, HoldBeforeShift, HoldBeforeRetire)
-	v.attributes(path, g.Protocol.balancerType(), g.Attributes)
+	v.attributes(path, groupKind, g.Protocol.balancerType(), g.Attributes)
 	for _, key := range slices.Sorted(maps.Keys(g.Attributes)) {
 		if _, checked := valuesOf(key); !checked {
 			v.required(fmt.Sprintf("%s.Attributes[%q]", path, key), g.Attributes[key], "take the key out to get its default back")

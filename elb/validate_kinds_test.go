@@ -140,6 +140,7 @@ func TestMistakesOnANetworkBalancer(t *testing.T) {
 		attribute("secondary_ips.auto_assigned.per_subnet", "10", "a number from 0 to 7"),
 		attribute("zonal_shift.config.enabled", "yes", "true or false"),
 		attribute("routing.http2.enabled", "false", "is for an Application Load Balancer"),
+		attribute("target_group_health.dns_failover.minimum_healthy_targets.count", "1", "move it there"),
 		attribute("ipv6.deny_all_igw_traffic", "false", "takes no IPv6"),
 		{atBalancer + ".DropInvalidHeaders", "takes no", func(p parts) { p.balancer.DropInvalidHeaders = true }},
 		{atBalancer + ".Mappings[0].ElasticIP", "InternetFacing", func(p parts) { mapped(p, elb.SubnetMapping{Subnet: "subnet-1", ElasticIP: "eipalloc-1"}) }},

@@ -44,7 +44,7 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 		v.listenerSettings(path, b, l)
 	}
 	v.action(path+".Default", scope, l.Default)
-	v.attributes(path, b.kind, l.Attributes)
+	v.attributes(path, listenerKind, b.kind, l.Attributes)
 	v.tags(path, l.Tags)
 	switch {
 	case len(l.Rules) == 0:

@@ -26,8 +26,8 @@ const (
 )
 
 const (
-	// MostCallerTags fits into the value of keysKey, and with ours into the 50 that both clouds allow.
-	MostCallerTags = 35
+	// MostCallerTags fits into the value of keysKey, and leaves ten of the 50 that both clouds allow.
+	MostCallerTags = 40
 	format         = "1"
 	digestLength   = 6
 )
