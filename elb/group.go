@@ -291,11 +291,7 @@ func (p *planner) createGroup(g *group, tags tagging.Set, facts graph.Facts) pro
 			return err
 		}
 		g.arn = aws.ToString(made.TargetGroupArn)
-		if err := c.confirmOurs(ctx, g.arn, tags); err != nil {
-			return err
-		}
-		env.Publish(provider.Outputs{arnOutput: g.arn})
-		return nil
+		return c.publishOurs(ctx, env, g.arn, tags)
 	}
 	return provider.Step{State: graph.State{Name: "create", Facts: facts}, Diffs: slices.Concat(fixedDiffs(g.spec.fixed()), g.spec.unusualChecks(), tags.CallerDiffs()), Run: run}
 }

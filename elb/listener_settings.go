@@ -152,11 +152,7 @@ func (p *planner) createListener(l *listener, tags tagging.Set) provider.Run {
 			return err
 		}
 		l.arn = aws.ToString(made.ListenerArn)
-		if err := c.confirmOurs(ctx, l.arn, tags); err != nil {
-			return err
-		}
-		env.Publish(provider.Outputs{arnOutput: l.arn})
-		return nil
+		return c.publishOurs(ctx, env, l.arn, tags)
 	}
 }
 

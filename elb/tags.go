@@ -139,3 +139,12 @@ func (c *client) confirmOurs(ctx context.Context, arn string, want tagging.Set) 
 	}
 	return nil
 }
+
+// publishOurs gives out a new object's ARN only once it is known not to be a stranger's.
+func (c *client) publishOurs(ctx context.Context, env provider.Env, arn string, want tagging.Set) error {
+	if err := c.confirmOurs(ctx, arn, want); err != nil {
+		return err
+	}
+	env.Publish(provider.Outputs{arnOutput: arn})
+	return nil
+}
