@@ -3,6 +3,7 @@ package frontdoor
 import (
 	"slices"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -98,5 +99,5 @@ func (p *planner) dangling(endpoint *node) []graph.Hazard {
 	if len(hosts) == 0 {
 		return nil
 	}
-	return []graph.Hazard{{Kind: graph.AddressLoss, Objects: []graph.ID{endpoint.ID}, Hosts: asSet(hosts), Reason: "DNS records that are not the stack's point at it, and would dangle; remove them first"}}
+	return []graph.Hazard{{Kind: graph.AddressLoss, Objects: []graph.ID{endpoint.ID}, Hosts: val.Set(hosts), Reason: "DNS records that are not the stack's point at it, and would dangle; remove them first"}}
 }

@@ -3,13 +3,11 @@ package frontdoor
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 )
 
@@ -29,73 +27,9 @@ func decodeModel[T any](kind graph.Kind, document []byte) (T, error) {
 	return model, nil
 }
 
-// orElse returns what p points at, if it is set.
-func orElse[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}
-
-func orZero[T any](p *T) T {
-	var zero T
-	return orElse(p, zero)
-}
-
-// orNull encodes an empty string as null.
-func orNull[T ~string](s T) *T {
-	if s == "" {
-		return azcore.NullValue[*T]()
-	}
-	return &s
-}
-
-// enumIs compares without case, as the service does with what it is sent.
-func enumIs[T ~string](p *T, value T) bool {
-	return strings.EqualFold(string(orZero(p)), string(value))
-}
-
-// enumOf spells a value as the known one that it matches. A newer one stays as it is.
-func enumOf[T, S ~string](value S, known ...T) T {
-	for _, k := range known {
-		if strings.EqualFold(string(k), string(value)) {
-			return k
-		}
-	}
-	return T(value)
-}
-
-// enumIf returns a pointer to yes or to no.
-func enumIf[T any](condition bool, yes, no T) *T {
-	if condition {
-		return &yes
-	}
-	return &no
-}
-
 func enabledIf(on bool) *armcdn.EnabledState {
-	return enumIf(on, armcdn.EnabledStateEnabled, armcdn.EnabledStateDisabled)
+	return val.EnumIf(on, armcdn.EnabledStateEnabled, armcdn.EnabledStateDisabled)
 }
-
-// mapList never returns nil, so that an empty list is sent as [].
-func mapList[A, B any](list []A, f func(A) B) []B {
-	out := make([]B, len(list))
-	for i, a := range list {
-		out[i] = f(a)
-	}
-	return out
-}
-
-func wireTexts(list []string) []*string { return mapList(list, func(s string) *string { return &s }) }
-
-// asSet returns a sorted copy with no repeats, or nil.
-func asSet[T ~string](list []T) []T { return slices.Compact(slices.Sorted(slices.Values(list))) }
-
-func asLowerSet(list []string) []string { return asSet(mapList(list, strings.ToLower)) }
-
-func wireUnits(d Duration, unit time.Duration) *int32 { return new(int32(time.Duration(d) / unit)) }
-
-func readUnits(n int32, unit time.Duration) Duration { return Duration(time.Duration(n) * unit) }
 
 // wireReference encodes no ID as null. The service refuses {}.
 func wireReference(id string) *armcdn.ResourceReference {
@@ -105,7 +39,7 @@ func wireReference(id string) *armcdn.ResourceReference {
 	return &armcdn.ResourceReference{ID: &id}
 }
 
-func readReference(r *armcdn.ResourceReference) string { return orZero(orZero(r).ID) }
+func readReference(r *armcdn.ResourceReference) string { return val.OrZero(val.OrZero(r).ID) }
 
 func wireLink(l links, kind graph.Kind, name string) *armcdn.ResourceReference {
 	if name == "" {
@@ -122,7 +56,7 @@ func readLink(l links, kind graph.Kind, r *armcdn.ResourceReference) string {
 }
 
 func wireHostLinks(l links, kind graph.Kind, names []string) []*armcdn.ActivatedResourceReference {
-	return mapList(names, func(name string) *armcdn.ActivatedResourceReference {
+	return val.Map(names, func(name string) *armcdn.ActivatedResourceReference {
 		return &armcdn.ActivatedResourceReference{ID: new(l.id(kind, name))}
 	})
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -19,25 +21,25 @@ func TestDiffsOf(t *testing.T) {
 		want []string
 	}{
 		"creation": {
-			diffsOf(nil, &OriginGroup{Probe: &Probe{Interval: Duration(time.Minute)}, Balancing: Balancing{Samples: new(0)}}),
+			fields.Diff(nil, &OriginGroup{Probe: &Probe{Interval: Duration(time.Minute)}, Balancing: Balancing{Samples: new(0)}}),
 			[]string{"Probe.Interval:  > 1m0s", "Balancing.Samples:  > 0"},
 		},
 		"scalars": {
-			diffsOf(&Origin{Host: Host("a"), HostHeader: Host("h"), Disabled: true}, &Origin{Host: Host("b")}),
+			fields.Diff(&Origin{Host: Host("a"), HostHeader: Host("h"), Disabled: true}, &Origin{Host: Host("b")}),
 			[]string{"Host: a > b", "HostHeader: h > ", "Disabled: true > false"},
 		},
-		"lists":         {diffsOf(&Route{Paths: []string{"a, b"}}, &Route{Paths: []string{"a", "b"}}), []string{`Paths: "a, b" > a, b`}},
-		"removal":       {diffsOf(&Route{Cache: &Cache{Query: UseQuery}}, &Route{}), []string{"Cache.Query: UseQueryString > "}},
-		"empty struct":  {diffsOf(&Rule{}, &Rule{Signing: &URLSigning{}}), []string{"Signing:  > set"}},
-		"maps":          {diffsOf(&Endpoint{Tags: map[string]string{"b": "1"}}, &Endpoint{Tags: map[string]string{"a": "", "b": "2"}}), []string{"Tags[a]:  > set", "Tags[b]: 1 > 2"}},
-		"order":         {diffsOf(&Firewall{Rules: []FirewallRule{block, allow}}, &Firewall{Rules: []FirewallRule{allow, block}}), []string{"Rules: block, allow > allow, block"}},
-		"named element": {diffsOf(&Firewall{Rules: []FirewallRule{block}}, &Firewall{Rules: []FirewallRule{allow, block}}), []string{"Rules: block > allow, block", "Rules[allow].Action:  > Allow"}},
+		"lists":         {fields.Diff(&Route{Paths: []string{"a, b"}}, &Route{Paths: []string{"a", "b"}}), []string{`Paths: "a, b" > a, b`}},
+		"removal":       {fields.Diff(&Route{Cache: &Cache{Query: UseQuery}}, &Route{}), []string{"Cache.Query: UseQueryString > "}},
+		"empty struct":  {fields.Diff(&Rule{}, &Rule{Signing: &URLSigning{}}), []string{"Signing:  > set"}},
+		"maps":          {fields.Diff(&Endpoint{Tags: map[string]string{"b": "1"}}, &Endpoint{Tags: map[string]string{"a": "", "b": "2"}}), []string{"Tags[a]:  > set", "Tags[b]: 1 > 2"}},
+		"order":         {fields.Diff(&Firewall{Rules: []FirewallRule{block, allow}}, &Firewall{Rules: []FirewallRule{allow, block}}), []string{"Rules: block, allow > allow, block"}},
+		"named element": {fields.Diff(&Firewall{Rules: []FirewallRule{block}}, &Firewall{Rules: []FirewallRule{allow, block}}), []string{"Rules: block > allow, block", "Rules[allow].Action:  > Allow"}},
 		"by index": {
-			diffsOf(&Rule{Conditions: []Condition{{Values: []string{"a"}}, {Negate: true}}}, &Rule{Conditions: []Condition{{Values: []string{"b"}}}}),
+			fields.Diff(&Rule{Conditions: []Condition{{Values: []string{"a"}}, {Negate: true}}}, &Rule{Conditions: []Condition{{Values: []string{"b"}}}}),
 			[]string{"Conditions[0].Values: a > b", "Conditions[1].Negate: true > "},
 		},
 	} {
-		got := mapList(tc.got, func(d provider.Diff) string { return d.Field + ": " + d.From + " > " + d.To })
+		got := val.Map(tc.got, func(d provider.Diff) string { return d.Field + ": " + d.From + " > " + d.To })
 		if diff := cmp.Diff(tc.want, got); diff != "" {
 			t.Errorf("%s: %s", name, diff)
 		}
@@ -45,7 +47,7 @@ func TestDiffsOf(t *testing.T) {
 }
 
 func checkDiffsAgree[T any](t *rapid.T, from, to T) {
-	update, creation := diffsOf(&from, &to), diffsOf(nil, &to)
+	update, creation := fields.Diff(&from, &to), fields.Diff(nil, &to)
 	if (len(update) == 0) != reflect.DeepEqual(from, to) {
 		t.Fatalf("%+v to %+v gave %v", from, to, update)
 	}

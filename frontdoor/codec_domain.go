@@ -6,6 +6,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/hostname"
 )
 
@@ -13,14 +15,12 @@ import (
 // to those of its managed certificates.
 var errServiceOwned = errors.New("the secret is not a customer certificate")
 
-var hostToName = strings.NewReplacer(".", "-", "*", "wildcard")
-
 // name returns the declared name, or the one that follows from the host.
 func (d Domain) name() string {
 	if d.Name != "" {
 		return d.Name
 	}
-	return hostToName.Replace(hostname.Normal(d.Host))
+	return naming.OfHost(d.Host)
 }
 
 // resolveDomains turns names and hosts into the lower-case names of the domains that stay.
@@ -47,8 +47,8 @@ func (d Domain) wire(l links) armcdn.AFDDomain {
 		HostName:     new(d.Host),
 		AzureDNSZone: wireReference(d.DNSZoneID),
 		TLSSettings: &armcdn.AFDDomainHTTPSParameters{
-			CertificateType:   enumIf(d.Secret == "", armcdn.AfdCertificateTypeManagedCertificate, armcdn.AfdCertificateTypeCustomerCertificate),
-			MinimumTLSVersion: enumIf(d.AllowTLS10, armcdn.AfdMinimumTLSVersionTLS10, armcdn.AfdMinimumTLSVersionTLS12),
+			CertificateType:   val.EnumIf(d.Secret == "", armcdn.AfdCertificateTypeManagedCertificate, armcdn.AfdCertificateTypeCustomerCertificate),
+			MinimumTLSVersion: val.EnumIf(d.AllowTLS10, armcdn.AfdMinimumTLSVersionTLS10, armcdn.AfdMinimumTLSVersionTLS12),
 			Secret:            wireLink(l, secretKind, d.Secret),
 		},
 	}}
@@ -59,11 +59,11 @@ func readDomain(document []byte, l links) (Domain, error) {
 	if err != nil {
 		return Domain{}, err
 	}
-	p := orZero(model.Properties)
-	tls := orZero(p.TLSSettings)
-	d := Domain{Host: orZero(p.HostName), AllowTLS10: enumIs(tls.MinimumTLSVersion, armcdn.AfdMinimumTLSVersionTLS10), DNSZoneID: readReference(p.AzureDNSZone)}
+	p := val.OrZero(model.Properties)
+	tls := val.OrZero(p.TLSSettings)
+	d := Domain{Host: val.OrZero(p.HostName), AllowTLS10: val.EnumIs(tls.MinimumTLSVersion, armcdn.AfdMinimumTLSVersionTLS10), DNSZoneID: readReference(p.AzureDNSZone)}
 	// A managed certificate comes to show a secret too, which is the service's.
-	if enumIs(tls.CertificateType, armcdn.AfdCertificateTypeCustomerCertificate) {
+	if val.EnumIs(tls.CertificateType, armcdn.AfdCertificateTypeCustomerCertificate) {
 		d.Secret = readLink(l, secretKind, tls.Secret)
 	}
 	return d.normal(), nil
@@ -77,7 +77,7 @@ func (s Secret) wire(links) armcdn.Secret {
 	return armcdn.Secret{Properties: &armcdn.SecretProperties{Parameters: &armcdn.CustomerCertificateParameters{
 		Type:             new(armcdn.SecretTypeCustomerCertificate),
 		SecretSource:     wireReference(s.KeyVaultSecretID),
-		SecretVersion:    orNull(s.Version),
+		SecretVersion:    val.OrNull(s.Version),
 		UseLatestVersion: new(s.Version == ""),
 	}}}
 }
@@ -87,14 +87,14 @@ func readSecret(document []byte, _ links) (Secret, error) {
 	if err != nil {
 		return Secret{}, err
 	}
-	p, ok := orZero(model.Properties).Parameters.(*armcdn.CustomerCertificateParameters)
+	p, ok := val.OrZero(model.Properties).Parameters.(*armcdn.CustomerCertificateParameters)
 	if !ok {
 		return Secret{}, errServiceOwned
 	}
 	s := Secret{KeyVaultSecretID: readReference(p.SecretSource)}
 	// One that follows the latest version also shows which that is.
-	if !orZero(p.UseLatestVersion) {
-		s.Version = orZero(p.SecretVersion)
+	if !val.OrZero(p.UseLatestVersion) {
+		s.Version = val.OrZero(p.SecretVersion)
 	}
 	return s.normal(), nil
 }

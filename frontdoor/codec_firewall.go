@@ -13,6 +13,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/frontdoor/armfrontdoor/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 const (
@@ -29,7 +31,7 @@ func (f Firewall) normal() Firewall {
 	f.BlockStatus = cmp.Or(f.BlockStatus, http.StatusForbidden)
 	f.ChallengeExpiry = ruleChoose(f.Tier == Premium, cmp.Or(f.ChallengeExpiry, firewallDefaultExpiry), 0)
 	f.CaptchaExpiry = ruleChoose(f.Tier == Premium, cmp.Or(f.CaptchaExpiry, firewallDefaultExpiry), 0)
-	f.ScrubLogs = ruleSortedBy(f.ScrubLogs, func(a, b Scrub) int {
+	f.ScrubLogs = val.SetBy(f.ScrubLogs, func(a, b Scrub) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Selector, b.Selector), ruleCompareBools(a.Disabled, b.Disabled))
 	})
 	f.Rules = ruleMap(f.Rules, FirewallRule.normal)
@@ -45,7 +47,7 @@ func (r FirewallRule) normal() FirewallRule {
 		r.RateLimit = &RateLimit{
 			Requests: limit.Requests,
 			Window:   cmp.Or(limit.Window, Duration(time.Minute)),
-			GroupBy:  ruleChoose(len(limit.GroupBy) == 0, []RateGroup{ByAddress}, ruleSortedSet(limit.GroupBy)),
+			GroupBy:  ruleChoose(len(limit.GroupBy) == 0, []RateGroup{ByAddress}, val.Set(limit.GroupBy)),
 		}
 	}
 	return r
@@ -72,9 +74,9 @@ func (f Firewall) wireSettings() *armfrontdoor.PolicySettings {
 	s := &armfrontdoor.PolicySettings{
 		EnabledState:                  firewallState[armfrontdoor.PolicyEnabledState](f.Disabled),
 		Mode:                          new(armfrontdoor.PolicyMode(f.Mode)),
-		RedirectURL:                   ruleNullable(f.RedirectURL),
+		RedirectURL:                   val.OrNull(f.RedirectURL),
 		CustomBlockResponseStatusCode: new(int32(f.BlockStatus)),
-		CustomBlockResponseBody:       ruleNullable(base64.StdEncoding.EncodeToString([]byte(f.BlockBody))),
+		CustomBlockResponseBody:       val.OrNull(base64.StdEncoding.EncodeToString([]byte(f.BlockBody))),
 		RequestBodyCheck:              firewallState[armfrontdoor.PolicyRequestBodyCheck](f.SkipBodyCheck),
 		LogScrubbing:                  azcore.NullValue[*armfrontdoor.PolicySettingsLogScrubbing](),
 	}
@@ -96,7 +98,7 @@ func (s Scrub) wire() *armfrontdoor.WebApplicationFirewallScrubbingRules {
 	return &armfrontdoor.WebApplicationFirewallScrubbingRules{
 		MatchVariable:         new(armfrontdoor.ScrubbingRuleEntryMatchVariable(s.Field)),
 		SelectorMatchOperator: new(ruleChoose(s.Selector == "", armfrontdoor.ScrubbingRuleEntryMatchOperatorEqualsAny, armfrontdoor.ScrubbingRuleEntryMatchOperatorEquals)),
-		Selector:              ruleNullable(s.Selector),
+		Selector:              val.OrNull(s.Selector),
 		State:                 firewallState[armfrontdoor.ScrubbingRuleEntryState](s.Disabled),
 	}
 }
@@ -125,7 +127,7 @@ func (r FirewallRule) wire(priority int) *armfrontdoor.CustomRule {
 func (c Condition) firewallWire() *armfrontdoor.MatchCondition {
 	return &armfrontdoor.MatchCondition{
 		MatchVariable:   new(ruleChoose(c.Variable == OnRemoteAddress, armfrontdoor.MatchVariableRemoteAddr, armfrontdoor.MatchVariable(c.Variable))),
-		Selector:        ruleNullable(c.Selector),
+		Selector:        val.OrNull(c.Selector),
 		Operator:        new(armfrontdoor.Operator(c.Operator)),
 		NegateCondition: &c.Negate,
 		MatchValue:      ruleList(ruleMap(c.Values, func(value string) *string { return &value })),
@@ -143,39 +145,39 @@ func readFirewall(document []byte) (Firewall, error) {
 	if wire.Properties == nil {
 		return Firewall{}, errors.New("read a firewall: it has no properties")
 	}
-	s := ruleValue(wire.Properties.PolicySettings)
-	body, err := base64.StdEncoding.DecodeString(ruleValue(s.CustomBlockResponseBody))
+	s := val.OrZero(wire.Properties.PolicySettings)
+	body, err := base64.StdEncoding.DecodeString(val.OrZero(s.CustomBlockResponseBody))
 	if err != nil {
 		return Firewall{}, fmt.Errorf("read a firewall: its block response: %w", err)
 	}
-	rules := ruleReadAll(ruleValue(wire.Properties.CustomRules).Rules, func(r armfrontdoor.CustomRule) armfrontdoor.CustomRule { return r })
+	rules := val.ReadAll(val.OrZero(wire.Properties.CustomRules).Rules, func(r armfrontdoor.CustomRule) armfrontdoor.CustomRule { return r })
 	slices.SortStableFunc(rules, func(a, b armfrontdoor.CustomRule) int {
-		return cmp.Compare(ruleValue(a.Priority), ruleValue(b.Priority))
+		return cmp.Compare(val.OrZero(a.Priority), val.OrZero(b.Priority))
 	})
-	sku := cmp.Or(ruleValue(ruleValue(wire.SKU).Name), armfrontdoor.SKUNameClassicAzureFrontDoor)
+	sku := cmp.Or(val.OrZero(val.OrZero(wire.SKU).Name), armfrontdoor.SKUNameClassicAzureFrontDoor)
 	return Firewall{
 		Tier: Tier(strings.TrimSuffix(string(sku), firewallSKUSuffix)),
 		// The API states no default mode, so a policy prevents only if it says so.
-		Mode:            cmp.Or(FirewallMode(ruleValue(s.Mode)), Detection),
+		Mode:            cmp.Or(FirewallMode(val.OrZero(s.Mode)), Detection),
 		Disabled:        firewallOff(s.EnabledState),
-		RedirectURL:     ruleValue(s.RedirectURL),
-		BlockStatus:     int(ruleValue(s.CustomBlockResponseStatusCode)),
+		RedirectURL:     val.OrZero(s.RedirectURL),
+		BlockStatus:     int(val.OrZero(s.CustomBlockResponseStatusCode)),
 		BlockBody:       string(body),
 		SkipBodyCheck:   firewallOff(s.RequestBodyCheck),
 		ChallengeExpiry: firewallDuration(s.JavascriptChallengeExpirationInMinutes),
 		CaptchaExpiry:   firewallDuration(s.CaptchaExpirationInMinutes),
-		ScrubLogs:       firewallReadScrubs(ruleValue(s.LogScrubbing)),
+		ScrubLogs:       firewallReadScrubs(val.OrZero(s.LogScrubbing)),
 		Rules:           ruleMap(rules, firewallReadRule),
-		Managed:         ruleReadAll(ruleValue(wire.Properties.ManagedRules).ManagedRuleSets, firewallReadManaged),
+		Managed:         val.ReadAll(val.OrZero(wire.Properties.ManagedRules).ManagedRuleSets, firewallReadManaged),
 	}.normal(), nil
 }
 
 // firewallReadScrubs reads the switch for all scrubbing as a switch on each rule.
 func firewallReadScrubs(all armfrontdoor.PolicySettingsLogScrubbing) []Scrub {
-	return ruleReadAll(all.ScrubbingRules, func(w armfrontdoor.WebApplicationFirewallScrubbingRules) Scrub {
-		s := Scrub{Field: FirewallField(ruleValue(w.MatchVariable)), Disabled: firewallOff(all.State) || firewallOff(w.State)}
-		if ruleValue(w.SelectorMatchOperator) != armfrontdoor.ScrubbingRuleEntryMatchOperatorEqualsAny {
-			s.Selector = ruleValue(w.Selector)
+	return val.ReadAll(all.ScrubbingRules, func(w armfrontdoor.WebApplicationFirewallScrubbingRules) Scrub {
+		s := Scrub{Field: FirewallField(val.OrZero(w.MatchVariable)), Disabled: firewallOff(all.State) || firewallOff(w.State)}
+		if val.OrZero(w.SelectorMatchOperator) != armfrontdoor.ScrubbingRuleEntryMatchOperatorEqualsAny {
+			s.Selector = val.OrZero(w.Selector)
 		}
 		return s
 	})
@@ -183,39 +185,39 @@ func firewallReadScrubs(all armfrontdoor.PolicySettingsLogScrubbing) []Scrub {
 
 func firewallReadRule(w armfrontdoor.CustomRule) FirewallRule {
 	r := FirewallRule{
-		Name:       ruleValue(w.Name),
-		Conditions: ruleReadAll(w.MatchConditions, firewallReadCondition),
-		Action:     FirewallAction(ruleValue(w.Action)),
+		Name:       val.OrZero(w.Name),
+		Conditions: val.ReadAll(w.MatchConditions, firewallReadCondition),
+		Action:     FirewallAction(val.OrZero(w.Action)),
 		Disabled:   firewallOff(w.EnabledState),
 	}
-	if ruleValue(w.RuleType) == armfrontdoor.RuleTypeRateLimitRule {
+	if val.OrZero(w.RuleType) == armfrontdoor.RuleTypeRateLimitRule {
 		r.RateLimit = &RateLimit{
-			Requests: int(ruleValue(w.RateLimitThreshold)),
+			Requests: int(val.OrZero(w.RateLimitThreshold)),
 			Window:   firewallDuration(w.RateLimitDurationInMinutes),
-			GroupBy:  ruleReadAll(w.GroupBy, func(g armfrontdoor.GroupByVariable) RateGroup { return RateGroup(ruleValue(g.VariableName)) }),
+			GroupBy:  val.ReadAll(w.GroupBy, func(g armfrontdoor.GroupByVariable) RateGroup { return RateGroup(val.OrZero(g.VariableName)) }),
 		}
 	}
 	return r
 }
 
 func firewallReadCondition(w armfrontdoor.MatchCondition) Condition {
-	variable := ruleValue(w.MatchVariable)
+	variable := val.OrZero(w.MatchVariable)
 	return Condition{
 		Variable:   ruleChoose(variable == armfrontdoor.MatchVariableRemoteAddr, OnRemoteAddress, Variable(variable)),
-		Selector:   ruleValue(w.Selector),
-		Operator:   Operator(ruleValue(w.Operator)),
-		Values:     ruleReadAll(w.MatchValue, func(value string) string { return value }),
-		Negate:     ruleValue(w.NegateCondition),
-		Transforms: ruleReadAll(w.Transforms, func(t armfrontdoor.TransformType) Transform { return Transform(t) }),
+		Selector:   val.OrZero(w.Selector),
+		Operator:   Operator(val.OrZero(w.Operator)),
+		Values:     val.ReadAll(w.MatchValue, func(value string) string { return value }),
+		Negate:     val.OrZero(w.NegateCondition),
+		Transforms: val.ReadAll(w.Transforms, func(t armfrontdoor.TransformType) Transform { return Transform(t) }),
 	}
 }
 
 func firewallState[T ~string](off bool) *T { return new(ruleChoose[T](off, "Disabled", "Enabled")) }
 
-func firewallOff[T ~string](state *T) bool { return ruleValue(state) == "Disabled" }
+func firewallOff[T ~string](state *T) bool { return val.OrZero(state) == "Disabled" }
 
 func firewallMinutes(d Duration) *int32 { return new(int32(time.Duration(d) / time.Minute)) }
 
 func firewallDuration(minutes *int32) Duration {
-	return Duration(time.Duration(ruleValue(minutes)) * time.Minute)
+	return Duration(time.Duration(val.OrZero(minutes)) * time.Minute)
 }

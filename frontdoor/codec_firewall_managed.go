@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/frontdoor/armfrontdoor/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 // firewallExclusionOperators has the names that exclusions use for the operators.
@@ -56,7 +58,7 @@ func firewallNormalExclusions(exclusions []Exclusion) []Exclusion {
 		}
 		return e
 	})
-	return ruleSortedBy(filled, func(a, b Exclusion) int {
+	return val.SetBy(filled, func(a, b Exclusion) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(a.Operator, b.Operator), cmp.Compare(a.Selector, b.Selector))
 	})
 }
@@ -65,7 +67,7 @@ func (s ManagedRuleSet) wire() *armfrontdoor.ManagedRuleSet {
 	return &armfrontdoor.ManagedRuleSet{
 		RuleSetType:        new(string(s.Type)),
 		RuleSetVersion:     &s.Version,
-		RuleSetAction:      ruleNullable(armfrontdoor.ManagedRuleSetActionType(s.Action)),
+		RuleSetAction:      val.OrNull(armfrontdoor.ManagedRuleSetActionType(s.Action)),
 		Exclusions:         ruleList(ruleMap(s.Exclusions, Exclusion.wire)),
 		RuleGroupOverrides: ruleList(ruleMap(s.Groups, ManagedGroup.wire)),
 	}
@@ -83,8 +85,8 @@ func (r ManagedRule) wire() *armfrontdoor.ManagedRuleOverride {
 	return &armfrontdoor.ManagedRuleOverride{
 		RuleID:       &r.ID,
 		EnabledState: firewallState[armfrontdoor.ManagedRuleEnabledState](r.Disabled),
-		Action:       ruleNullable(armfrontdoor.ActionType(r.Action)),
-		Sensitivity:  ruleNullable(armfrontdoor.SensitivityType(r.Sensitivity)),
+		Action:       val.OrNull(armfrontdoor.ActionType(r.Action)),
+		Sensitivity:  val.OrNull(armfrontdoor.SensitivityType(r.Sensitivity)),
 		Exclusions:   ruleList(ruleMap(r.Exclusions, Exclusion.wire)),
 	}
 }
@@ -100,36 +102,36 @@ func (e Exclusion) wire() *armfrontdoor.ManagedRuleExclusion {
 
 func firewallReadManaged(w armfrontdoor.ManagedRuleSet) ManagedRuleSet {
 	return ManagedRuleSet{
-		Type:       ManagedType(ruleValue(w.RuleSetType)),
-		Version:    ruleValue(w.RuleSetVersion),
-		Action:     FirewallAction(ruleValue(w.RuleSetAction)),
-		Exclusions: ruleReadAll(w.Exclusions, firewallReadExclusion),
-		Groups:     ruleReadAll(w.RuleGroupOverrides, firewallReadGroup),
+		Type:       ManagedType(val.OrZero(w.RuleSetType)),
+		Version:    val.OrZero(w.RuleSetVersion),
+		Action:     FirewallAction(val.OrZero(w.RuleSetAction)),
+		Exclusions: val.ReadAll(w.Exclusions, firewallReadExclusion),
+		Groups:     val.ReadAll(w.RuleGroupOverrides, firewallReadGroup),
 	}
 }
 
 func firewallReadGroup(w armfrontdoor.ManagedRuleGroupOverride) ManagedGroup {
 	return ManagedGroup{
-		Name:       ruleValue(w.RuleGroupName),
-		Rules:      ruleReadAll(w.Rules, firewallReadOverride),
-		Exclusions: ruleReadAll(w.Exclusions, firewallReadExclusion),
+		Name:       val.OrZero(w.RuleGroupName),
+		Rules:      val.ReadAll(w.Rules, firewallReadOverride),
+		Exclusions: val.ReadAll(w.Exclusions, firewallReadExclusion),
 	}
 }
 
 // firewallReadOverride minds that an override with no state turns its rule off.
 func firewallReadOverride(w armfrontdoor.ManagedRuleOverride) ManagedRule {
 	return ManagedRule{
-		ID:          ruleValue(w.RuleID),
-		Disabled:    ruleValue(w.EnabledState) != armfrontdoor.ManagedRuleEnabledStateEnabled,
-		Action:      FirewallAction(ruleValue(w.Action)),
-		Sensitivity: Sensitivity(ruleValue(w.Sensitivity)),
-		Exclusions:  ruleReadAll(w.Exclusions, firewallReadExclusion),
+		ID:          val.OrZero(w.RuleID),
+		Disabled:    val.OrZero(w.EnabledState) != armfrontdoor.ManagedRuleEnabledStateEnabled,
+		Action:      FirewallAction(val.OrZero(w.Action)),
+		Sensitivity: Sensitivity(val.OrZero(w.Sensitivity)),
+		Exclusions:  val.ReadAll(w.Exclusions, firewallReadExclusion),
 	}
 }
 
 // firewallReadExclusion keeps the name of an operator that it does not know, so that a diff shows it.
 func firewallReadExclusion(w armfrontdoor.ManagedRuleExclusion) Exclusion {
-	name := ruleValue(w.SelectorMatchOperator)
+	name := val.OrZero(w.SelectorMatchOperator)
 	operator, _ := actionKeyOf(firewallExclusionOperators, name)
-	return Exclusion{Field: FirewallField(ruleValue(w.MatchVariable)), Operator: cmp.Or(operator, Operator(name)), Selector: ruleValue(w.Selector)}
+	return Exclusion{Field: FirewallField(val.OrZero(w.MatchVariable)), Operator: cmp.Or(operator, Operator(name)), Selector: val.OrZero(w.Selector)}
 }

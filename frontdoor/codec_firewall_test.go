@@ -11,6 +11,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/frontdoor/armfrontdoor/v2"
 	"pgregory.net/rapid"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -191,7 +192,7 @@ func TestEveryFirewallValueOfTheSDKIsCovered(t *testing.T) {
 	})
 	ruleSame(t, "variables", ruleEnum(armfrontdoor.PossibleMatchVariableValues()), ruleEnum(variables))
 	ruleSame(t, "operators", ruleEnum(armfrontdoor.PossibleOperatorValues()), ruleEnum(slices.Concat(conditionText, firewallAddressTests)))
-	ruleSame(t, "transforms", ruleEnum(armfrontdoor.PossibleTransformTypeValues()), ruleEnum(conditionTransforms))
+	ruleSame(t, "transforms", ruleEnum(armfrontdoor.PossibleTransformTypeValues()), ruleEnum(check.Transforms[Transform]()))
 	ruleSame(t, "actions", ruleEnum(armfrontdoor.PossibleActionTypeValues()), ruleEnum(append([]FirewallAction{ActionScore}, firewallCustomActions...)))
 	ruleSame(t, "rate groups", ruleEnum(armfrontdoor.PossibleVariableNameValues()), ruleEnum([]RateGroup{ByAddress, ByCountry, ByNothing}))
 	ruleSame(t, "sensitivities", ruleEnum(armfrontdoor.PossibleSensitivityTypeValues()), ruleEnum([]Sensitivity{LowSensitivity, MediumSensitivity, HighSensitivity}))

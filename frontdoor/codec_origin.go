@@ -8,6 +8,7 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -25,9 +26,9 @@ func (g OriginGroup) normal() OriginGroup {
 	n := OriginGroup{
 		SessionAffinity: g.SessionAffinity,
 		Balancing: Balancing{
-			Samples:   new(orElse(g.Balancing.Samples, defaultSamples)),
-			Successes: new(orElse(g.Balancing.Successes, defaultSuccesses)),
-			Latency:   new(orElse(g.Balancing.Latency, defaultLatency)),
+			Samples:   new(val.OrElse(g.Balancing.Samples, defaultSamples)),
+			Successes: new(val.OrElse(g.Balancing.Successes, defaultSuccesses)),
+			Latency:   new(val.OrElse(g.Balancing.Latency, defaultLatency)),
 		},
 	}
 	if p := g.Probe; p != nil {
@@ -44,21 +45,21 @@ func (g OriginGroup) wire(links) armcdn.AFDOriginGroup {
 		HealthProbeSettings:  azcore.NullValue[*armcdn.HealthProbeParameters](),
 		SessionAffinityState: enabledIf(g.SessionAffinity),
 		LoadBalancingSettings: &armcdn.LoadBalancingSettingsParameters{
-			SampleSize:                      new(int32(orZero(g.Balancing.Samples))),
-			SuccessfulSamplesRequired:       new(int32(orZero(g.Balancing.Successes))),
-			AdditionalLatencyInMilliseconds: wireUnits(orZero(g.Balancing.Latency), time.Millisecond),
+			SampleSize:                      new(int32(val.OrZero(g.Balancing.Samples))),
+			SuccessfulSamplesRequired:       new(int32(val.OrZero(g.Balancing.Successes))),
+			AdditionalLatencyInMilliseconds: val.Units(val.OrZero(g.Balancing.Latency), time.Millisecond),
 		},
 	}
 	if p := g.Probe; p != nil {
 		properties.HealthProbeSettings = &armcdn.HealthProbeParameters{
 			ProbePath:              new(p.Path),
-			ProbeProtocol:          enumIf(p.Protocol == HTTP, armcdn.ProbeProtocolHTTP, armcdn.ProbeProtocolHTTPS),
-			ProbeRequestType:       enumIf(p.Get, armcdn.HealthProbeRequestTypeGET, armcdn.HealthProbeRequestTypeHEAD),
-			ProbeIntervalInSeconds: wireUnits(p.Interval, time.Second),
+			ProbeProtocol:          val.EnumIf(p.Protocol == HTTP, armcdn.ProbeProtocolHTTP, armcdn.ProbeProtocolHTTPS),
+			ProbeRequestType:       val.EnumIf(p.Get, armcdn.HealthProbeRequestTypeGET, armcdn.HealthProbeRequestTypeHEAD),
+			ProbeIntervalInSeconds: val.Units(p.Interval, time.Second),
 		}
 	}
 	if g.RestoreTime != nil {
-		properties.TrafficRestorationTimeToHealedOrNewEndpointsInMinutes = wireUnits(*g.RestoreTime, time.Minute)
+		properties.TrafficRestorationTimeToHealedOrNewEndpointsInMinutes = val.Units(*g.RestoreTime, time.Minute)
 	}
 	return armcdn.AFDOriginGroup{Properties: properties}
 }
@@ -68,26 +69,26 @@ func readOriginGroup(document []byte, _ links) (OriginGroup, error) {
 	if err != nil {
 		return OriginGroup{}, err
 	}
-	p := orZero(model.Properties)
-	balancing := orZero(p.LoadBalancingSettings)
+	p := val.OrZero(model.Properties)
+	balancing := val.OrZero(p.LoadBalancingSettings)
 	g := OriginGroup{
-		SessionAffinity: enumIs(p.SessionAffinityState, armcdn.EnabledStateEnabled),
+		SessionAffinity: val.EnumIs(p.SessionAffinityState, armcdn.EnabledStateEnabled),
 		Balancing: Balancing{
-			Samples:   new(int(orElse(balancing.SampleSize, defaultSamples))),
-			Successes: new(int(orElse(balancing.SuccessfulSamplesRequired, defaultSuccesses))),
-			Latency:   new(readUnits(orZero(balancing.AdditionalLatencyInMilliseconds), time.Millisecond)),
+			Samples:   new(int(val.OrElse(balancing.SampleSize, defaultSamples))),
+			Successes: new(int(val.OrElse(balancing.SuccessfulSamplesRequired, defaultSuccesses))),
+			Latency:   new(val.FromUnits(val.OrZero(balancing.AdditionalLatencyInMilliseconds), time.Millisecond)),
 		},
 	}
-	if probe := orZero(p.HealthProbeSettings); probe != (armcdn.HealthProbeParameters{}) && !enumIs(probe.ProbeProtocol, armcdn.ProbeProtocolNotSet) {
+	if probe := val.OrZero(p.HealthProbeSettings); probe != (armcdn.HealthProbeParameters{}) && !val.EnumIs(probe.ProbeProtocol, armcdn.ProbeProtocolNotSet) {
 		g.Probe = &Probe{
-			Path:     orZero(probe.ProbePath),
-			Protocol: enumOf(orZero(probe.ProbeProtocol), HTTP, HTTPS),
-			Get:      enumIs(probe.ProbeRequestType, armcdn.HealthProbeRequestTypeGET),
-			Interval: readUnits(orZero(probe.ProbeIntervalInSeconds), time.Second),
+			Path:     val.OrZero(probe.ProbePath),
+			Protocol: val.EnumOf(val.OrZero(probe.ProbeProtocol), HTTP, HTTPS),
+			Get:      val.EnumIs(probe.ProbeRequestType, armcdn.HealthProbeRequestTypeGET),
+			Interval: val.FromUnits(val.OrZero(probe.ProbeIntervalInSeconds), time.Second),
 		}
 	}
 	if minutes := p.TrafficRestorationTimeToHealedOrNewEndpointsInMinutes; minutes != nil {
-		g.RestoreTime = new(readUnits(*minutes, time.Minute))
+		g.RestoreTime = new(val.FromUnits(*minutes, time.Minute))
 	}
 	return g.normal(), nil
 }
@@ -118,7 +119,7 @@ func lowerLiteral(v provider.Value) provider.Value {
 func (o Origin) wire(links) armcdn.AFDOrigin {
 	properties := &armcdn.AFDOriginProperties{
 		HostName:                    new(o.Host.String()),
-		OriginHostHeader:            orNull(o.HostHeader.String()),
+		OriginHostHeader:            val.OrNull(o.HostHeader.String()),
 		HTTPPort:                    new(int32(o.HTTPPort)),
 		HTTPSPort:                   new(int32(o.HTTPSPort)),
 		Priority:                    new(int32(o.Priority)),
@@ -130,7 +131,7 @@ func (o Origin) wire(links) armcdn.AFDOrigin {
 	if link := o.PrivateLink; link != nil {
 		properties.SharedPrivateLinkResource = &armcdn.SharedPrivateLinkResourceProperties{
 			PrivateLink: wireReference(link.TargetID), PrivateLinkLocation: new(link.Location),
-			GroupID: orNull(link.GroupID), RequestMessage: orNull(link.Message),
+			GroupID: val.OrNull(link.GroupID), RequestMessage: val.OrNull(link.Message),
 		}
 	}
 	return armcdn.AFDOrigin{Properties: properties}
@@ -141,18 +142,18 @@ func readOrigin(document []byte, _ links) (Origin, error) {
 	if err != nil {
 		return Origin{}, err
 	}
-	p := orZero(model.Properties)
+	p := val.OrZero(model.Properties)
 	o := Origin{
-		Host: Host(orZero(p.HostName)), HostHeader: Host(orZero(p.OriginHostHeader)),
-		HTTPPort: int(orZero(p.HTTPPort)), HTTPSPort: int(orZero(p.HTTPSPort)),
-		Priority: int(orZero(p.Priority)), Weight: int(orElse(p.Weight, serviceOriginWeight)),
-		SkipCertificateNameCheck: !orElse(p.EnforceCertificateNameCheck, true),
-		Disabled:                 enumIs(p.EnabledState, armcdn.EnabledStateDisabled),
+		Host: Host(val.OrZero(p.HostName)), HostHeader: Host(val.OrZero(p.OriginHostHeader)),
+		HTTPPort: int(val.OrZero(p.HTTPPort)), HTTPSPort: int(val.OrZero(p.HTTPSPort)),
+		Priority: int(val.OrZero(p.Priority)), Weight: int(val.OrElse(p.Weight, serviceOriginWeight)),
+		SkipCertificateNameCheck: !val.OrElse(p.EnforceCertificateNameCheck, true),
+		Disabled:                 val.EnumIs(p.EnabledState, armcdn.EnabledStateDisabled),
 	}
-	if link := orZero(p.SharedPrivateLinkResource); readReference(link.PrivateLink) != "" {
+	if link := val.OrZero(p.SharedPrivateLinkResource); readReference(link.PrivateLink) != "" {
 		o.PrivateLink = &PrivateLink{
-			TargetID: readReference(link.PrivateLink), Location: orZero(link.PrivateLinkLocation),
-			GroupID: orZero(link.GroupID), Message: orZero(link.RequestMessage),
+			TargetID: readReference(link.PrivateLink), Location: val.OrZero(link.PrivateLinkLocation),
+			GroupID: val.OrZero(link.GroupID), Message: val.OrZero(link.RequestMessage),
 		}
 	}
 	return o.normal(), nil

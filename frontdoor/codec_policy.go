@@ -7,13 +7,15 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 // normal folds FirewallID into Firewall.
 func (s SecurityPolicy) normal() SecurityPolicy {
 	return SecurityPolicy{
 		Firewall: strings.ToLower(cmp.Or(s.Firewall, s.FirewallID)),
-		Domains:  asLowerSet(s.Domains), AllDomains: s.AllDomains, Endpoints: asLowerSet(s.Endpoints),
+		Domains:  val.LowerSet(s.Domains), AllDomains: s.AllDomains, Endpoints: val.LowerSet(s.Endpoints),
 	}
 }
 
@@ -40,15 +42,15 @@ func readSecurityPolicy(document []byte, l links) (SecurityPolicy, error) {
 	if err != nil {
 		return SecurityPolicy{}, err
 	}
-	p, ok := orZero(model.Properties).Parameters.(*armcdn.SecurityPolicyWebApplicationFirewallParameters)
+	p, ok := val.OrZero(model.Properties).Parameters.(*armcdn.SecurityPolicyWebApplicationFirewallParameters)
 	if !ok {
-		return SecurityPolicy{}, fmt.Errorf("security policy %q is not for a web application firewall", orZero(model.Name))
+		return SecurityPolicy{}, fmt.Errorf("security policy %q is not for a web application firewall", val.OrZero(model.Name))
 	}
 	s := SecurityPolicy{Firewall: readLink(l, firewallKind, p.WafPolicy)}
 	for _, association := range p.Associations {
 		// One list holds both domains and endpoints.
-		for _, host := range orZero(association).Domains {
-			id := orZero(orZero(host).ID)
+		for _, host := range val.OrZero(association).Domains {
+			id := val.OrZero(val.OrZero(host).ID)
 			switch segments := strings.Split(id, "/"); {
 			case len(segments) > 1 && strings.EqualFold(segments[len(segments)-2], "afdEndpoints"):
 				s.Endpoints = append(s.Endpoints, l.label(endpointKind, id))

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 const (
@@ -20,14 +22,14 @@ const (
 func (p Profile) normal() Profile {
 	return Profile{
 		Tier:            cmp.Or(p.Tier, Standard),
-		Identity:        Identity{System: p.Identity.System, Users: asLowerSet(p.Identity.Users)},
+		Identity:        Identity{System: p.Identity.System, Users: val.LowerSet(p.Identity.Users)},
 		ResponseTimeout: cmp.Or(p.ResponseTimeout, defaultResponseTimeout),
-		ScrubLogs:       asSet(p.ScrubLogs),
+		ScrubLogs:       val.Set(p.ScrubLogs),
 	}
 }
 
 func (p Profile) wire(links) armcdn.Profile {
-	scrubbing := &armcdn.ProfileLogScrubbing{State: enumIf(len(p.ScrubLogs) > 0, armcdn.ProfileScrubbingStateEnabled, armcdn.ProfileScrubbingStateDisabled)}
+	scrubbing := &armcdn.ProfileLogScrubbing{State: val.EnumIf(len(p.ScrubLogs) > 0, armcdn.ProfileScrubbingStateEnabled, armcdn.ProfileScrubbingStateDisabled)}
 	for _, field := range p.ScrubLogs {
 		scrubbing.ScrubbingRules = append(scrubbing.ScrubbingRules, &armcdn.ProfileScrubbingRules{
 			MatchVariable:         new(armcdn.ScrubbingRuleEntryMatchVariable(field)),
@@ -37,10 +39,10 @@ func (p Profile) wire(links) armcdn.Profile {
 	}
 	return armcdn.Profile{
 		Location: new(globalLocation),
-		SKU:      &armcdn.SKU{Name: enumIf(p.Tier == Premium, armcdn.SKUNamePremiumAzureFrontDoor, armcdn.SKUNameStandardAzureFrontDoor)},
+		SKU:      &armcdn.SKU{Name: val.EnumIf(p.Tier == Premium, armcdn.SKUNamePremiumAzureFrontDoor, armcdn.SKUNameStandardAzureFrontDoor)},
 		Identity: p.Identity.wire(),
 		Properties: &armcdn.ProfileProperties{
-			OriginResponseTimeoutSeconds: wireUnits(p.ResponseTimeout, time.Second),
+			OriginResponseTimeoutSeconds: val.Units(p.ResponseTimeout, time.Second),
 			LogScrubbing:                 scrubbing,
 		},
 	}
@@ -48,14 +50,14 @@ func (p Profile) wire(links) armcdn.Profile {
 
 func (i Identity) wire() *armcdn.ManagedServiceIdentity {
 	if len(i.Users) == 0 {
-		return &armcdn.ManagedServiceIdentity{Type: enumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssigned, armcdn.ManagedServiceIdentityTypeNone)}
+		return &armcdn.ManagedServiceIdentity{Type: val.EnumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssigned, armcdn.ManagedServiceIdentityTypeNone)}
 	}
 	users := map[string]*armcdn.UserAssignedIdentity{}
 	for _, id := range i.Users {
 		users[id] = &armcdn.UserAssignedIdentity{}
 	}
 	return &armcdn.ManagedServiceIdentity{
-		Type:                   enumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssignedUserAssigned, armcdn.ManagedServiceIdentityTypeUserAssigned),
+		Type:                   val.EnumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssignedUserAssigned, armcdn.ManagedServiceIdentityTypeUserAssigned),
 		UserAssignedIdentities: users,
 	}
 }
@@ -66,26 +68,26 @@ func readProfile(document []byte, _ links) (Profile, error) {
 	if err != nil {
 		return Profile{}, err
 	}
-	properties, identity := orZero(model.Properties), orZero(model.Identity)
+	properties, identity := val.OrZero(model.Properties), val.OrZero(model.Identity)
 	p := Profile{
-		ResponseTimeout: readUnits(orElse(properties.OriginResponseTimeoutSeconds, serviceResponseTimeout), time.Second),
+		ResponseTimeout: val.FromUnits(val.OrElse(properties.OriginResponseTimeoutSeconds, serviceResponseTimeout), time.Second),
 		Identity: Identity{
-			System: strings.Contains(strings.ToLower(string(orZero(identity.Type))), "systemassigned"),
+			System: strings.Contains(strings.ToLower(string(val.OrZero(identity.Type))), "systemassigned"),
 			Users:  slices.Collect(maps.Keys(identity.UserAssignedIdentities)),
 		},
 	}
-	switch sku := orZero(model.SKU).Name; {
-	case enumIs(sku, armcdn.SKUNameStandardAzureFrontDoor):
+	switch sku := val.OrZero(model.SKU).Name; {
+	case val.EnumIs(sku, armcdn.SKUNameStandardAzureFrontDoor):
 		p.Tier = Standard
-	case enumIs(sku, armcdn.SKUNamePremiumAzureFrontDoor):
+	case val.EnumIs(sku, armcdn.SKUNamePremiumAzureFrontDoor):
 		p.Tier = Premium
 	default:
-		return Profile{}, fmt.Errorf("profile %q has the SKU %q, which is not Front Door Standard or Premium", orZero(model.Name), orZero(sku))
+		return Profile{}, fmt.Errorf("profile %q has the SKU %q, which is not Front Door Standard or Premium", val.OrZero(model.Name), val.OrZero(sku))
 	}
-	if scrubbing := orZero(properties.LogScrubbing); !enumIs(scrubbing.State, armcdn.ProfileScrubbingStateDisabled) {
+	if scrubbing := val.OrZero(properties.LogScrubbing); !val.EnumIs(scrubbing.State, armcdn.ProfileScrubbingStateDisabled) {
 		for _, rule := range scrubbing.ScrubbingRules {
-			if rule != nil && !enumIs(rule.State, armcdn.ScrubbingRuleEntryStateDisabled) {
-				p.ScrubLogs = append(p.ScrubLogs, enumOf(orZero(rule.MatchVariable), ClientAddress, RequestURI, QueryArguments))
+			if rule != nil && !val.EnumIs(rule.State, armcdn.ScrubbingRuleEntryStateDisabled) {
+				p.ScrubLogs = append(p.ScrubLogs, val.EnumOf(val.OrZero(rule.MatchVariable), ClientAddress, RequestURI, QueryArguments))
 			}
 		}
 	}
@@ -107,10 +109,10 @@ func readEndpoint(document []byte, _ links) (Endpoint, error) {
 	if err != nil {
 		return Endpoint{}, err
 	}
-	properties := orZero(model.Properties)
+	properties := val.OrZero(model.Properties)
 	return Endpoint{
-		Disabled:  enumIs(properties.EnabledState, armcdn.EnabledStateDisabled),
-		NameReuse: enumOf(orZero(properties.AutoGeneratedDomainNameLabelScope), TenantReuse, SubscriptionReuse, ResourceGroupReuse, NoReuse),
+		Disabled:  val.EnumIs(properties.EnabledState, armcdn.EnabledStateDisabled),
+		NameReuse: val.EnumOf(val.OrZero(properties.AutoGeneratedDomainNameLabelScope), TenantReuse, SubscriptionReuse, ResourceGroupReuse, NoReuse),
 	}, nil
 }
 

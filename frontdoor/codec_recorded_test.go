@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/recordings"
 )
@@ -47,7 +49,7 @@ func rewriter[T encodable[T, W], W any](read func([]byte, links) (T, error)) fun
 			return nil, err
 		}
 		again, err := read(body, plainLinks{})
-		if diffs := diffsOf(&x, &again); err == nil && len(diffs) > 0 {
+		if diffs := fields.Diff(&x, &again); err == nil && len(diffs) > 0 {
 			err = fmt.Errorf("it reads back with %v", diffs)
 		}
 		return body, err
@@ -135,7 +137,7 @@ func TestRecordedObjectsSurviveARewrite(t *testing.T) {
 			if version := want["properties.parameters.secretVersion"]; version != nil && slices.Contains(want["properties.parameters.useLatestVersion"], "true") {
 				version[0] = "resolved"
 			}
-			for _, at := range asSet(slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(got))) {
+			for _, at := range val.Set(slices.AppendSeq(slices.Collect(maps.Keys(want)), maps.Keys(got))) {
 				if difference := fmt.Sprintf("%s %s: %v > %v", collection, at, want[at], got[at]); !slices.Equal(want[at], got[at]) {
 					met[difference]++
 				}

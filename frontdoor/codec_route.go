@@ -7,6 +7,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 const everyPath = "/*"
@@ -14,24 +16,24 @@ const everyPath = "/*"
 // normal leaves DefaultDomain open while AllDomains is set. resolveRoute settles both.
 func (r Route) normal() Route {
 	n := Route{
-		Domains: asLowerSet(r.Domains), AllDomains: r.AllDomains, DefaultDomain: r.DefaultDomain,
-		Paths: asSet(r.Paths), HTTP: cmp.Or(r.HTTP, RedirectHTTP),
+		Domains: val.LowerSet(r.Domains), AllDomains: r.AllDomains, DefaultDomain: r.DefaultDomain,
+		Paths: val.Set(r.Paths), HTTP: cmp.Or(r.HTTP, RedirectHTTP),
 		OriginGroup: strings.ToLower(r.OriginGroup), OriginPath: r.OriginPath, Forwarding: cmp.Or(r.Forwarding, HTTPSOnly),
 		Disabled: r.Disabled,
 	}
 	if n.DefaultDomain == "" && !n.AllDomains {
-		n.DefaultDomain = *enumIf(len(n.Domains) == 0, Always, Never)
+		n.DefaultDomain = *val.EnumIf(len(n.Domains) == 0, Always, Never)
 	}
 	if len(n.Paths) == 0 {
 		n.Paths = []string{everyPath}
 	}
 	if len(r.RuleSets) > 0 {
-		n.RuleSets = mapList(r.RuleSets, strings.ToLower)
+		n.RuleSets = val.Map(r.RuleSets, strings.ToLower)
 	}
 	if r.Cache != nil {
-		n.Cache = &Cache{Query: cmp.Or(r.Cache.Query, UseQuery), Compress: asLowerSet(r.Cache.Compress)}
+		n.Cache = &Cache{Query: cmp.Or(r.Cache.Query, UseQuery), Compress: val.LowerSet(r.Cache.Compress)}
 		if n.Cache.Query != UseQuery && n.Cache.Query != IgnoreQuery {
-			n.Cache.Parameters = asSet(r.Cache.Parameters)
+			n.Cache.Parameters = val.Set(r.Cache.Parameters)
 		}
 	}
 	return n
@@ -58,16 +60,16 @@ func (r Route) protocols() []Protocol {
 func (r Route) wire(l links) armcdn.Route {
 	return armcdn.Route{Properties: &armcdn.RouteProperties{
 		CustomDomains:       wireHostLinks(l, domainKind, r.Domains),
-		LinkToDefaultDomain: enumIf(r.DefaultDomain == Always, armcdn.LinkToDefaultDomainEnabled, armcdn.LinkToDefaultDomainDisabled),
-		PatternsToMatch:     wireTexts(r.Paths),
-		SupportedProtocols: mapList(r.protocols(), func(p Protocol) *armcdn.AFDEndpointProtocols {
-			return enumIf(p == HTTP, armcdn.AFDEndpointProtocolsHTTP, armcdn.AFDEndpointProtocolsHTTPS)
+		LinkToDefaultDomain: val.EnumIf(r.DefaultDomain == Always, armcdn.LinkToDefaultDomainEnabled, armcdn.LinkToDefaultDomainDisabled),
+		PatternsToMatch:     val.Pointers(r.Paths),
+		SupportedProtocols: val.Map(r.protocols(), func(p Protocol) *armcdn.AFDEndpointProtocols {
+			return val.EnumIf(p == HTTP, armcdn.AFDEndpointProtocolsHTTP, armcdn.AFDEndpointProtocolsHTTPS)
 		}),
-		HTTPSRedirect:      enumIf(r.HTTP == RedirectHTTP, armcdn.HTTPSRedirectEnabled, armcdn.HTTPSRedirectDisabled),
+		HTTPSRedirect:      val.EnumIf(r.HTTP == RedirectHTTP, armcdn.HTTPSRedirectEnabled, armcdn.HTTPSRedirectDisabled),
 		OriginGroup:        wireLink(l, groupKind, r.OriginGroup),
-		OriginPath:         orNull(r.OriginPath),
+		OriginPath:         val.OrNull(r.OriginPath),
 		ForwardingProtocol: new(armcdn.ForwardingProtocol(r.Forwarding)),
-		RuleSets:           mapList(r.RuleSets, func(name string) *armcdn.ResourceReference { return wireLink(l, ruleSetKind, name) }),
+		RuleSets:           val.Map(r.RuleSets, func(name string) *armcdn.ResourceReference { return wireLink(l, ruleSetKind, name) }),
 		CacheConfiguration: wireRouteCache(r.Cache),
 		EnabledState:       enabledIf(!r.Disabled),
 	}}
@@ -80,11 +82,11 @@ func wireRouteCache(c *Cache) *armcdn.AfdRouteCacheConfiguration {
 	// With compression off the types are left out, so that an update keeps any that lie unused.
 	compression := &armcdn.CompressionSettings{IsCompressionEnabled: new(len(c.Compress) > 0)}
 	if len(c.Compress) > 0 {
-		compression.ContentTypesToCompress = wireTexts(c.Compress)
+		compression.ContentTypesToCompress = val.Pointers(c.Compress)
 	}
 	return &armcdn.AfdRouteCacheConfiguration{
 		QueryStringCachingBehavior: new(armcdn.AfdQueryStringCachingBehavior(c.Query)),
-		QueryParameters:            orNull(strings.Join(c.Parameters, ",")),
+		QueryParameters:            val.OrNull(strings.Join(c.Parameters, ",")),
 		CompressionSettings:        compression,
 	}
 }
@@ -94,19 +96,19 @@ func readRoute(document []byte, l links) (Route, error) {
 	if err != nil {
 		return Route{}, err
 	}
-	p := orZero(model.Properties)
+	p := val.OrZero(model.Properties)
 	r := Route{
-		DefaultDomain: *enumIf(enumIs(p.LinkToDefaultDomain, armcdn.LinkToDefaultDomainEnabled), Always, Never),
-		Paths:         mapList(p.PatternsToMatch, orZero),
+		DefaultDomain: *val.EnumIf(val.EnumIs(p.LinkToDefaultDomain, armcdn.LinkToDefaultDomainEnabled), Always, Never),
+		Paths:         val.Map(p.PatternsToMatch, val.OrZero),
 		HTTP:          readPlainHTTP(p),
 		OriginGroup:   readLink(l, groupKind, p.OriginGroup),
-		OriginPath:    orZero(p.OriginPath),
-		Forwarding:    enumOf(orElse(p.ForwardingProtocol, armcdn.ForwardingProtocolMatchRequest), HTTPSOnly, HTTPOnly, MatchRequest),
+		OriginPath:    val.OrZero(p.OriginPath),
+		Forwarding:    val.EnumOf(val.OrElse(p.ForwardingProtocol, armcdn.ForwardingProtocolMatchRequest), HTTPSOnly, HTTPOnly, MatchRequest),
 		Cache:         readRouteCache(p.CacheConfiguration),
-		Disabled:      enumIs(p.EnabledState, armcdn.EnabledStateDisabled),
+		Disabled:      val.EnumIs(p.EnabledState, armcdn.EnabledStateDisabled),
 	}
 	for _, domain := range p.CustomDomains {
-		if id := orZero(orZero(domain).ID); id != "" {
+		if id := val.OrZero(val.OrZero(domain).ID); id != "" {
 			r.Domains = append(r.Domains, l.label(domainKind, id))
 		}
 	}
@@ -121,14 +123,14 @@ func readRoute(document []byte, l links) (Route, error) {
 // readPlainHTTP ignores the redirect of a route with one protocol, where it does nothing.
 func readPlainHTTP(p armcdn.RouteProperties) PlainHTTP {
 	takes := func(protocol armcdn.AFDEndpointProtocols) bool {
-		return slices.ContainsFunc(p.SupportedProtocols, func(s *armcdn.AFDEndpointProtocols) bool { return enumIs(s, protocol) })
+		return slices.ContainsFunc(p.SupportedProtocols, func(s *armcdn.AFDEndpointProtocols) bool { return val.EnumIs(s, protocol) })
 	}
 	switch plain, secure := takes(armcdn.AFDEndpointProtocolsHTTP), takes(armcdn.AFDEndpointProtocolsHTTPS); {
 	case plain && !secure:
 		return OnlyHTTP
 	case secure && !plain:
 		return IgnoreHTTP
-	case enumIs(p.HTTPSRedirect, armcdn.HTTPSRedirectEnabled):
+	case val.EnumIs(p.HTTPSRedirect, armcdn.HTTPSRedirectEnabled):
 		return RedirectHTTP
 	}
 	return ServeHTTP
@@ -138,14 +140,14 @@ func readRouteCache(model *armcdn.AfdRouteCacheConfiguration) *Cache {
 	if model == nil {
 		return nil
 	}
-	c := &Cache{Query: enumOf(orZero(model.QueryStringCachingBehavior), UseQuery, IgnoreQuery, IncludeParameters, IgnoreParameters)}
-	for parameter := range strings.SplitSeq(orZero(model.QueryParameters), ",") {
+	c := &Cache{Query: val.EnumOf(val.OrZero(model.QueryStringCachingBehavior), UseQuery, IgnoreQuery, IncludeParameters, IgnoreParameters)}
+	for parameter := range strings.SplitSeq(val.OrZero(model.QueryParameters), ",") {
 		if parameter = strings.TrimSpace(parameter); parameter != "" {
 			c.Parameters = append(c.Parameters, parameter)
 		}
 	}
-	if compression := orZero(model.CompressionSettings); orZero(compression.IsCompressionEnabled) {
-		c.Compress = mapList(compression.ContentTypesToCompress, orZero)
+	if compression := val.OrZero(model.CompressionSettings); val.OrZero(compression.IsCompressionEnabled) {
+		c.Compress = val.Map(compression.ContentTypesToCompress, val.OrZero)
 	}
 	return c
 }

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 // normal fills in defaults and sorts what has no order. It shares no memory with r.
@@ -57,7 +59,7 @@ func (o RouteOverride) normal() RouteOverride {
 
 func (c RuleCache) normal() RuleCache {
 	c.Query = cmp.Or(c.Query, UseQuery)
-	c.Parameters = ruleChoose(c.listsParameters(), ruleSortedSet(c.Parameters), nil)
+	c.Parameters = ruleChoose(c.listsParameters(), val.Set(c.Parameters), nil)
 	c.Expiry = cmp.Or(c.Expiry, ruleChoose(c.Duration == 0, HonorOrigin, OverrideAlways))
 	if c.Expiry == HonorOrigin {
 		c.Duration = 0
@@ -70,9 +72,9 @@ func (c RuleCache) listsParameters() bool {
 }
 
 // originGroup returns the group that the rule sends requests to, in lower case, or "".
-func (r Rule) originGroup() string { return strings.ToLower(ruleValue(r.Override).OriginGroup) }
+func (r Rule) originGroup() string { return strings.ToLower(val.OrZero(r.Override).OriginGroup) }
 
-func (r Rule) caches() bool { return ruleValue(r.Override).Cache != nil }
+func (r Rule) caches() bool { return val.OrZero(r.Override).Cache != nil }
 
 // steers reports whether the rule can change where a request goes. Stop can, by
 // keeping a later rule from acting.
@@ -108,8 +110,8 @@ func readRule(document []byte, l links) (r Rule, order int, err error) {
 			return Rule{}, 0, fmt.Errorf("read a rule: %w", err)
 		}
 	}
-	r.Stop = ruleValue(wire.Properties.MatchProcessingBehavior) == armcdn.MatchProcessingBehaviorStop
-	return r.normal(), int(ruleValue(wire.Properties.Order)), nil
+	r.Stop = val.OrZero(wire.Properties.MatchProcessingBehavior) == armcdn.MatchProcessingBehaviorStop
+	return r.normal(), int(val.OrZero(wire.Properties.Order)), nil
 }
 
 // ruleReadConditions goes through JSON, where the SDK's many types have one shape.

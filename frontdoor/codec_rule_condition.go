@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 // conditionKind is what the rules engine takes for one variable.
@@ -58,7 +60,7 @@ func (c Condition) operator() Operator {
 // normal keeps the order of transforms, since decoding and changing case do not commute.
 func (c Condition) normal() Condition {
 	c.Operator = c.operator()
-	c.Values = ruleSortedSet(c.Values)
+	c.Values = val.Set(c.Values)
 	if c.Operator == Any {
 		c.Values = nil
 	}
@@ -67,7 +69,7 @@ func (c Condition) normal() Condition {
 }
 
 func conditionsNormal(conditions []Condition) []Condition {
-	return ruleSortedBy(ruleMap(conditions, Condition.normal), func(a, b Condition) int {
+	return val.SetBy(ruleMap(conditions, Condition.normal), func(a, b Condition) int {
 		return cmp.Or(
 			cmp.Compare(a.Variable, b.Variable),
 			cmp.Compare(a.Selector, b.Selector),

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"pgregory.net/rapid"
+
+	"github.com/interlock/interlock/frontdoor/internal/check"
 )
 
 func rulePick[T any](t *rapid.T, values ...T) T { return rapid.SampledFrom(values).Draw(t, "pick") }
@@ -22,7 +24,7 @@ func ruleSeveral[T any](t *rapid.T, least, most int, draw func(*rapid.T) T) []T 
 
 // conditionDraw makes a valid condition. Its values come from allowed, if there are any.
 func conditionDraw(t *rapid.T, variable Variable, operators []Operator, allowed []string) Condition {
-	c := Condition{Variable: variable, Operator: rulePick(t, append([]Operator{""}, operators...)...), Negate: ruleFlip(t), Transforms: ruleSome(t, 0, conditionTransforms...)}
+	c := Condition{Variable: variable, Operator: rulePick(t, append([]Operator{""}, operators...)...), Negate: ruleFlip(t), Transforms: ruleSome(t, 0, check.Transforms[Transform]()...)}
 	if variable.isKeyed() {
 		c.Selector = rulePick(t, "a", "X-B")
 	}

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/recordings"
 	"github.com/interlock/interlock/provider"
 )
@@ -63,7 +65,7 @@ func ruleFlatten(t *testing.T, leaves map[string]string, path string, value any)
 			return 0
 		})
 		for i, item := range v {
-			ruleFlatten(t, leaves, ruleIndex(path, i), item)
+			ruleFlatten(t, leaves, check.Index(path, i), item)
 		}
 	default:
 		if text := fmt.Sprint(v); text != "" && key != "priority" {
@@ -100,7 +102,7 @@ func (c ruleComparison) compare(t *testing.T, recorded ruleObject, wire any) {
 }
 
 func (c ruleComparison) report(t *testing.T, objects []ruleObject) {
-	distinct := ruleSortedSet(ruleMap(objects, func(o ruleObject) string { return string(ruleJSON(t, o)) }))
+	distinct := val.Set(ruleMap(objects, func(o ruleObject) string { return string(ruleJSON(t, o)) }))
 	t.Logf("%d recorded, %d distinct", len(objects), len(distinct))
 	for leaf, reason := range c.added {
 		if c.used[leaf] == 0 {

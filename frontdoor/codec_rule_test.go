@@ -14,6 +14,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -189,7 +191,7 @@ func TestReadRuleRefusesWhatItCannotHold(t *testing.T) {
 }
 
 func ruleEnum[T ~string](values []T) []string {
-	return ruleSortedSet(ruleMap(values, func(v T) string { return string(v) }))
+	return val.Set(ruleMap(values, func(v T) string { return string(v) }))
 }
 
 func TestEveryActionOfTheSDKIsCovered(t *testing.T) {
@@ -209,7 +211,7 @@ func TestEveryActionOfTheSDKIsCovered(t *testing.T) {
 
 func TestEveryConditionOfTheSDKIsCovered(t *testing.T) {
 	ruleSame(t, "variables", ruleEnum(armcdn.PossibleMatchVariableValues()), ruleEnum(slices.Collect(maps.Keys(conditionKinds))))
-	ruleSame(t, "transforms", ruleEnum(armcdn.PossibleTransformValues()), ruleEnum(conditionTransforms))
+	ruleSame(t, "transforms", ruleEnum(armcdn.PossibleTransformValues()), ruleEnum(check.Transforms[Transform]()))
 	ruleSame(t, "methods", ruleEnum(armcdn.PossibleRequestMethodMatchConditionParametersMatchValuesItemValues()), ruleEnum(conditionKinds[OnMethod].values))
 	ruleSame(t, "TLS versions", ruleEnum(armcdn.PossibleSSLProtocolValues()), ruleEnum(conditionKinds[OnTLSVersion].values))
 	for variable, sdk := range map[Variable][2]any{

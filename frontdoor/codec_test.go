@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -21,7 +22,7 @@ func (plainLinks) id(kind graph.Kind, name string) string {
 	if strings.HasPrefix(name, "/") {
 		return name
 	}
-	return strings.ToUpper("/own/" + *enumIf(kind == endpointKind, "afdEndpoints", string(kind)) + "/" + name)
+	return strings.ToUpper("/own/" + *val.EnumIf(kind == endpointKind, "afdEndpoints", string(kind)) + "/" + name)
 }
 
 func (l plainLinks) label(kind graph.Kind, id string) string {

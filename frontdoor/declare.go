@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -29,7 +30,7 @@ func (s Spec) Declare() ([]provider.Declaration, provider.Problems) {
 	problems := validate(&s)
 	var declarations []provider.Declaration
 	for _, d := range s.declarations() {
-		if name, mark := splitName(d.name); name != strings.ToLower(d.name) || mark != "" {
+		if name, mark := naming.Split(d.name); name != strings.ToLower(d.name) || mark != "" {
 			problems.Add(d.Path+".Name", fmt.Sprintf("%q ends like the names that the provider makes", d.name), "end it in something else")
 		}
 		if d.managed() {

@@ -1,18 +1,14 @@
 package frontdoor
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
+	"github.com/interlock/interlock/frontdoor/internal/operation"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
-	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
-
-const operationDeadline = time.Hour
 
 func (n *node) exists() graph.Condition   { return graph.Condition(n.ID + " exists") }
 func (n *node) finished() graph.Condition { return graph.Condition(n.ID + " is as declared") }
@@ -127,28 +123,12 @@ func (n *node) takeover() []graph.Hazard {
 	return nil
 }
 
-// awaitOperations picks up what a stopped run left going. It holds no lock, so nothing else may start.
 func (p *planner) awaitOperations(s *site) []provider.Object {
 	if len(s.busy) == 0 {
 		return nil
 	}
-	run := func(ctx context.Context, env provider.Env) error {
-		for _, r := range s.busy {
-			document, err := p.client.Settle(ctx, r.id, arm.Hooks{Report: env.Report})
-			switch {
-			case errors.Is(err, arm.ErrNotFound) && r.in("Deleting"):
-			case err != nil:
-				return err
-			case arm.State(document) == "Failed" && !r.in("Deleting"):
-				return fmt.Errorf("an earlier run's operation on %s has failed; plan again", r.ID)
-			}
-		}
-		return nil
-	}
-	step := provider.Step{
-		State: graph.State{Name: "await-operations", Facts: graph.Facts{Gives: []graph.Condition{s.quiet()}}},
-		Wait:  true, Deadline: operationDeadline, Estimate: usualOperation, Run: run,
-	}
+	running := val.Map(s.busy, func(r *resource) operation.Running { return operation.Running{ID: r.id, Deleting: r.in("Deleting")} })
+	step := operation.Await(p.client, s.quiet(), running...)
 	key := s.profile.live.key
 	return []provider.Object{{ID: p.ID(key, "operations-in-"+s.profile.live.Name), Key: key, Role: provider.Helper, Paths: [][]provider.Step{{step}}}}
 }

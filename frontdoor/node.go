@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
@@ -120,12 +121,12 @@ func (s *site) all(kind graph.Kind) (nodes []*node) {
 func (p *planner) name(n *node, succeeds bool) {
 	mark := ""
 	if n.site != nil && n.site.spec.Shared && n.kind != originKind && n.kind != ruleKind {
-		mark = markOf(p.stack)
+		mark = naming.Mark(p.stack)
 	}
 	for counter := 0; counter == 0 || succeeds && p.taken[n.id.Key()]; counter++ {
 		n.PhysicalName = n.declared.name + mark
 		if counter > 0 {
-			n.PhysicalName = n.declared.name + suffixOf(successorLead, p.stack, string(n.kind), n.Key.Name, fixedText(n.declared.Fixed), strconv.Itoa(counter)) + mark
+			n.PhysicalName = n.declared.name + naming.Successor(p.stack, string(n.kind), n.Key.Name, fixedText(n.declared.Fixed), strconv.Itoa(counter)) + mark
 		}
 		switch settings := n.declared.settings.(type) {
 		case *Firewall:

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/tagging"
@@ -49,7 +50,7 @@ func newResource(kind graph.Kind, document json.RawMessage) (*resource, error) {
 		return nil, errors.Join(fmt.Errorf("a listed %s has no ID that can be read", kind), err)
 	}
 	r.id = arm.ID(r.ID)
-	r.Name, r.Tags = r.id.Name(), respell(r.Tags, tagPrefix, tagging.Prefix)
+	r.Name, r.Tags = r.id.Name(), naming.ReadTags(r.Tags)
 	return r, nil
 }
 

@@ -1,9 +1,10 @@
 package frontdoor
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
+
+	"github.com/interlock/interlock/frontdoor/internal/check"
 )
 
 // rulesMayOverlap is false only if no request can meet the conditions of both rules. It
@@ -67,8 +68,8 @@ func conditionCovers(wideOperator Operator, wide string, operator Operator, narr
 		return true
 	}
 	if wideOperator == IPMatch && operator == IPMatch {
-		w, wideOK := conditionRange(wide)
-		n, narrowOK := conditionRange(narrow)
+		w, wideOK := check.AddressRange(wide)
+		n, narrowOK := check.AddressRange(narrow)
 		return wideOK && narrowOK && w.Bits() <= n.Bits() && w.Contains(n.Addr())
 	}
 	if wide == "" || !conditionPlain(wide+narrow) {
@@ -110,8 +111,8 @@ func (c Condition) changesMoreThanCase() bool {
 func (c Condition) valueMayMeet(x string, d Condition, y string) bool {
 	switch {
 	case c.Operator == IPMatch && d.Operator == IPMatch:
-		p, pOK := conditionRange(x)
-		q, qOK := conditionRange(y)
+		p, pOK := check.AddressRange(x)
+		q, qOK := check.AddressRange(y)
 		// An IPv6 range may be taken to hold IPv4 clients.
 		return !pOK || !qOK || p.Addr().Is4() != q.Addr().Is4() || p.Overlaps(q)
 	case c.Operator == GeoMatch && d.Operator == GeoMatch:
@@ -161,13 +162,4 @@ func (o conditionOutline) mayMeet(p conditionOutline) bool {
 // conditionPlain reports whether text reads the same with and without URL encoding.
 func conditionPlain(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || r == '%' })
-}
-
-// conditionRange reads an address or a CIDR range.
-func conditionRange(text string) (netip.Prefix, bool) {
-	if address, err := netip.ParseAddr(text); err == nil {
-		return netip.PrefixFrom(address, address.BitLen()), address.Zone() == ""
-	}
-	prefix, err := netip.ParsePrefix(text)
-	return prefix.Masked(), err == nil
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
@@ -18,7 +19,7 @@ func (o *observer) claimTop() error {
 		if err := r.Tags.CheckFormat(o.stack, r.ID); err != nil {
 			return err
 		}
-		name, _ := splitName(r.Name)
+		name, _ := naming.Split(r.Name)
 		r.ours = r.Tags[tagging.StackKey] == o.stack && o.covers(r.id.Parent())
 		if shared := r.kind == profileKind && o.shares(r.id); shared && r.ours {
 			problems.Add("Options.SharedProfiles", fmt.Sprintf("the stack owns the profile %q", r.Name), "take it out of the list")
@@ -40,7 +41,7 @@ func (o *observer) claimDeclared(key graph.Key, id string, adopt bool, problems 
 	var found *resource
 	for _, r := range o.top {
 		// A firewall that was released after an upgrade has a successor's name.
-		name, _ := splitName(r.Name)
+		name, _ := naming.Split(r.Name)
 		if r.id.Key() == id || adopt && found == nil && keyOf(r.kind, name) == key && r.id.Parent().Key() == o.groupOf(d) {
 			found = r
 		} else if r.key == key && r.id.Parent().Key() != o.groupOf(d) {
@@ -93,7 +94,7 @@ func (o *observer) claimContents() error {
 }
 
 func (o *observer) claim(r, profile *resource) {
-	name, mark := splitName(r.Name)
+	name, mark := naming.Split(r.Name)
 	parent := r.parent.key.Name
 	if parent == "" {
 		// Another owner's endpoint may still hold routes of ours that have left the Spec.
@@ -106,7 +107,7 @@ func (o *observer) claim(r, profile *resource) {
 	case r.kind == originKind || r.kind == ruleKind:
 		r.ours = r.parent.ours
 	case mark != "":
-		r.ours = mark == markOf(o.stack)
+		r.ours = mark == naming.Mark(o.stack)
 	case profile.ours:
 		r.ours = r.parent.ours
 	case declared != nil:
@@ -120,7 +121,7 @@ func (o *observer) claim(r, profile *resource) {
 }
 
 func marked(r *resource) bool {
-	_, mark := splitName(r.Name)
+	_, mark := naming.Split(r.Name)
 	return mark != ""
 }
 

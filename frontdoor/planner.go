@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
@@ -97,7 +98,7 @@ func (p *planner) addLive() map[graph.Key]*node {
 // retiringLabel is the plain name for one that has left the Spec, and so cannot be confused with a wanted one.
 func retiringLabel(r *resource, l *graph.Lineage) string {
 	if l.Declared == nil && len(l.Retiring) == 1 {
-		name, _ := splitName(r.Name)
+		name, _ := naming.Split(r.Name)
 		return name
 	}
 	return l.Name[strings.LastIndex(l.Name, "/")+1:] + "@" + strings.ToLower(r.Name)

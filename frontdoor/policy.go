@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -42,7 +44,7 @@ func (s *site) beforeUncovering(policy *node) graph.Facts {
 	for _, n := range s.all(routeKind) {
 		if r := s.routes[n]; slices.ContainsFunc(append(r.hosts(r.was), r.hosts(r.now)...), loses) {
 			first = append(first, n)
-			for _, set := range s.findAll(ruleSetKind, orZero(r.now).RuleSets...) {
+			for _, set := range s.findAll(ruleSetKind, val.OrZero(r.now).RuleSets...) {
 				for _, write := range s.sets[set].steering {
 					first = appendOnce(first, write.node)
 				}
@@ -101,7 +103,7 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	if s.tier != s.liveTier && n.wanted() && live != nil {
 		c.was = new(*live)
 		c.was.Firewall = c.now.Firewall
-		first = []provider.Step{{State: s.upgrading(p.standing(n).With(s.policyFacts(n, *c.was, s.tier))), Diffs: diffsOf(live, c.was)}}
+		first = []provider.Step{{State: s.upgrading(p.standing(n).With(s.policyFacts(n, *c.was, s.tier))), Diffs: fields.Diff(live, c.was)}}
 	}
 	c.describe(p, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })
 	if live != nil {
@@ -134,7 +136,7 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 // write. It leaves out those that another policy or domain has to let go of, or is waiting for.
 func (s *site) between(was, now SecurityPolicy) SecurityPolicy {
 	join := func(kind graph.Kind, old, wanted []string) []string {
-		return slices.DeleteFunc(asSet(slices.Concat(old, wanted)), func(label string) bool {
+		return slices.DeleteFunc(val.Set(slices.Concat(old, wanted)), func(label string) bool {
 			host := s.find(kind, label)
 			return host != nil && (s.cover.moves(host) || s.planner.hostWanted(host) || s.planner.awaitsHost(host))
 		})
@@ -160,9 +162,9 @@ func (p *planner) planPolicies(s *site) {
 // inTwoSteps reaches the last step by way of settings in between.
 func (c *change[T]) inTwoSteps(p *planner, last *provider.Step, between func(was, now T) T, facts func(T) graph.Facts) []provider.Step {
 	middle := between(*c.was, *c.now)
-	first, second := c.put(p, "prepare", middle, diffsOf(c.was, &middle), facts(middle)), *last
+	first, second := c.put(p, "prepare", middle, fields.Diff(c.was, &middle), facts(middle)), *last
 	first.Hazards, second.Hazards = last.Hazards, nil
-	first.Undo, second.Diffs = c.write(p, *c.was), append(diffsOf(&middle, c.now), last.Diffs...)
+	first.Undo, second.Diffs = c.write(p, *c.was), append(fields.Diff(&middle, c.now), last.Diffs...)
 	second.Diffs = slices.CompactFunc(slices.SortedStableFunc(slices.Values(second.Diffs), byField), func(a, b provider.Diff) bool { return a.Field == b.Field })
 	return []provider.Step{first, second}
 }

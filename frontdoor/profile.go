@@ -9,6 +9,8 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/tagging"
@@ -102,7 +104,7 @@ func (p *planner) upgrade(s *site) provider.Step {
 	return provider.Step{
 		State: s.upgrading(p.standing(n).With(s.onTier(s.tier))),
 		Diffs: []provider.Diff{{Field: "Tier", From: string(s.liveTier), To: string(s.tier)}},
-		Locks: p.locks(n), Estimate: usualOperation, Run: run,
+		Locks: p.locks(n), Estimate: operation.Usual, Run: run,
 	}
 }
 
@@ -123,7 +125,7 @@ func (o *observer) release(r *resource) provider.Run {
 			if !tagged.ours || len(own) == 0 {
 				continue
 			}
-			body, err := withTags([]byte("{}"), remaining, nil)
+			body, err := naming.WithTags([]byte("{}"), remaining)
 			if err == nil {
 				_, err = o.client.Patch(ctx, tagged.id, body, arm.Hooks{Report: env.Report})
 			}

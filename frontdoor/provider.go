@@ -11,6 +11,8 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azarm "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 )
@@ -56,7 +58,7 @@ type Provider struct {
 // NewProvider looks for no credentials itself, and does its own retrying and pacing. The
 // resource group must exist, and is the default for what a Spec declares.
 func NewProvider(subscription, resourceGroup string, credential azcore.TokenCredential, options *Options) *Provider {
-	p := &Provider{subscription: subscription, resourceGroup: resourceGroup, options: orZero(options)}
+	p := &Provider{subscription: subscription, resourceGroup: resourceGroup, options: val.OrZero(options)}
 	p.options.Name = cmp.Or(p.options.Name, DefaultName)
 	p.options.ValidationDeadline = cmp.Or(p.options.ValidationDeadline, 90*time.Minute)
 	p.options.Propagation = cmp.Or(p.options.Propagation, 20*time.Minute)
@@ -78,21 +80,15 @@ func NewProvider(subscription, resourceGroup string, credential azcore.TokenCred
 
 // checkScope looks at the names that go into URLs and that no Spec holds.
 func (p *Provider) checkScope() provider.Problems {
-	v := &validator{seen: map[[2]string]string{}}
-	if !hostLabelForm.MatchString(p.subscription) {
-		v.problems.Add("NewProvider", fmt.Sprintf("%q is not a subscription's ID", p.subscription), "pass the ID alone")
-	}
-	v.resourceGroup("NewProvider", p.resourceGroup)
-	for i, group := range p.options.ResourceGroups {
-		v.resourceGroup(fmt.Sprintf("Options.ResourceGroups[%d]", i), group)
-	}
+	v := check.Into(new(provider.Problems))
+	v.Scope(p.subscription, p.resourceGroup, p.options.ResourceGroups)
 	for i, shared := range p.options.SharedProfiles {
 		path := fmt.Sprintf("Options.SharedProfiles[%d]", i)
-		v.resourceGroup(path+".ResourceGroup", shared.ResourceGroup)
+		v.ResourceGroup(path+".ResourceGroup", shared.ResourceGroup)
 		// Objects are told apart by their profile's name alone.
-		v.name(path+".Name", "shared profiles", shared.Name, usualNames, 0)
+		v.Name(path+".Name", "shared profiles", shared.Name, check.UsualNames, 0)
 	}
-	return v.problems
+	return *v.Problems
 }
 
 // Name implements [provider.Provider].

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -157,15 +160,15 @@ func (*Route) describe(p *planner, n *node) {
 
 // narrowFirst offers to create a route in two writes, for when another route lies between its patterns.
 func (r *route) narrowFirst(p *planner, whole provider.Step) [][]provider.Step {
-	narrow := orZero(r.now)
+	narrow := val.OrZero(r.now)
 	if narrow.Paths = r.narrowPaths(); len(narrow.Paths) == 0 {
 		return nil
 	}
-	first := r.put(p, creatingNarrow, narrow, diffsOf(nil, &narrow), r.facts(narrow, true).With(r.node.site.copiesFilled()))
+	first := r.put(p, creatingNarrow, narrow, fields.Diff(nil, &narrow), r.facts(narrow, true).With(r.node.site.copiesFilled()))
 	first.After, first.Hazards = r.after, whole.Hazards
 	again := *r.change
 	again.made = true
-	whole.Name, whole.Diffs, whole.Hazards, whole.Run = widening, diffsOf(&narrow, r.now), nil, again.write(p, *r.now)
+	whole.Name, whole.Diffs, whole.Hazards, whole.Run = widening, fields.Diff(&narrow, r.now), nil, again.write(p, *r.now)
 	return [][]provider.Step{{first, whole}}
 }
 
@@ -185,7 +188,7 @@ func (r *route) stepAside(was, now Route) Route {
 		aside.Domains, aside.DefaultDomain = was.Domains, was.DefaultDomain
 	}
 	if !served || len(aside.Paths) == 0 || !slices.Equal(was.protocols(), now.protocols()) {
-		aside.Paths = []string{"/" + suffixOf("parked-", r.node.id.Key())}
+		aside.Paths = []string{"/" + naming.Suffix("parked-", r.node.id.Key())}
 	}
 	return aside.normal()
 }
@@ -195,7 +198,7 @@ func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) grap
 	for _, host := range hosts {
 		hazard.Hosts = append(hazard.Hosts, host.host())
 	}
-	hazard.Hosts, hazard.Paths = asSet(hazard.Hosts), asSet(slices.Concat(orZero(r.was).Paths, orZero(r.now).Paths))
+	hazard.Hosts, hazard.Paths = val.Set(hazard.Hosts), val.Set(slices.Concat(val.OrZero(r.was).Paths, val.OrZero(r.now).Paths))
 	if slices.Contains(hazard.Hosts, "") {
 		hazard.Hosts = nil
 	}

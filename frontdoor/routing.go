@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 )
 
@@ -66,7 +67,7 @@ func (s *site) requestClasses() (classes [][]contender) {
 						doors[door][r] = &patterns{}
 					}
 					if !settings.Disabled {
-						*side(doors[door][r]) = asLowerSet(settings.Paths)
+						*side(doors[door][r]) = val.LowerSet(settings.Paths)
 					}
 				}
 			}
@@ -79,7 +80,7 @@ func (s *site) requestClasses() (classes [][]contender) {
 		for _, p := range doors[door] {
 			paths = slices.Concat(paths, p.was, p.now)
 		}
-		for _, path := range asSet(paths) {
+		for _, path := range val.Set(paths) {
 			var class []contender
 			for _, r := range routes {
 				if p := doors[door][r]; p != nil {
@@ -189,7 +190,7 @@ func (first precedent) orders() []graph.Order {
 	}
 	part := whole
 	part.State = widening
-	if best := specificity(asLowerSet(first.narrowPaths()), first.path); best > noMatch && best == specificity(asLowerSet(first.now.Paths), first.path) {
+	if best := specificity(val.LowerSet(first.narrowPaths()), first.path); best > noMatch && best == specificity(val.LowerSet(first.now.Paths), first.path) {
 		part.State = creatingNarrow
 	}
 	return []graph.Order{whole, part}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/numbering"
 	"github.com/interlock/interlock/provider"
@@ -37,7 +39,7 @@ type rule struct {
 }
 
 func (r *rule) edited() bool {
-	return r.was == nil || r.now == nil || len(diffsOf(&r.was.Rule, &r.now.Rule)) > 0
+	return r.was == nil || r.now == nil || len(fields.Diff(&r.was.Rule, &r.now.Rule)) > 0
 }
 
 func (r *rule) moves() bool { return r.was != nil && r.now != nil && r.was.Order != r.now.Order }
@@ -86,7 +88,7 @@ func (p *planner) readRuleSets(s *site) {
 	}
 	for _, each := range s.all(routeKind) {
 		r := s.routes[each]
-		for _, n := range s.findAll(ruleSetKind, orZero(r.was).RuleSets...) {
+		for _, n := range s.findAll(ruleSetKind, val.OrZero(r.was).RuleSets...) {
 			s.sets[n].attached, s.sets[n].hosts = true, append(s.sets[n].hosts, r.hosts(r.was)...)
 		}
 	}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 )
@@ -65,7 +67,7 @@ func (o *observer) preferRuleSet(set *resource) int {
 	var live []orderedRule
 	for _, child := range set.children {
 		r, err := ruleCodec.read(child.document, plainNames{})
-		if r.Rule.Name, _ = splitName(child.Name); err == nil {
+		if r.Rule.Name, _ = naming.Split(child.Name); err == nil {
 			live = append(live, r)
 		}
 	}
@@ -73,7 +75,7 @@ func (o *observer) preferRuleSet(set *resource) int {
 	if slices.EqualFunc(live, d.settings.(*RuleSet).Rules, func(have orderedRule, want Rule) bool {
 		normal := want.normal()
 		normal.Name = strings.ToLower(want.Name)
-		return len(diffsOf(&have.Rule, &normal)) == 0
+		return len(fields.Diff(&have.Rule, &normal)) == 0
 	}) {
 		return 2
 	}
@@ -96,6 +98,6 @@ func (l plainNames) label(_ graph.Kind, id string) string {
 	if l.whole {
 		return arm.ID(id).Key()
 	}
-	name, _ := splitName(arm.ID(id).Name())
+	name, _ := naming.Split(arm.ID(id).Name())
 	return name
 }

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
@@ -80,7 +82,7 @@ func (r *route) successors() (all []*node) {
 func (r *route) changesOnlyHosts() bool {
 	same := *r.was
 	same.Domains, same.DefaultDomain = r.now.Domains, r.now.DefaultDomain
-	return len(diffsOf(&same, r.now)) == 0 && !r.node.live.in("Failed")
+	return len(fields.Diff(&same, r.now)) == 0 && !r.node.live.in("Failed")
 }
 
 // serving is the need that successors have their certificates, and their records if those can come first.
@@ -103,13 +105,13 @@ func (r *route) withSuccession(p *planner, last provider.Step) []provider.Step {
 	}
 	both := *r.was
 	for _, host := range r.early {
-		both.Domains = asSet(append(slices.Clone(both.Domains), host.label))
+		both.Domains = val.Set(append(slices.Clone(both.Domains), host.label))
 	}
 	facts := r.facts(both, false).With(graph.Facts{Gives: []graph.Condition{n.attached()}})
 	for _, host := range r.early {
 		facts = facts.With(r.coverNeeds(host, true))
 	}
-	first := r.put(p, attaching, both, diffsOf(r.was, &both), facts)
+	first := r.put(p, attaching, both, fields.Diff(r.was, &both), facts)
 	first.Hazards, last.Hazards, last.Undo = last.Hazards, nil, r.write(p, both)
 	for _, earlier := range r.follows {
 		if slices.Contains(r.early, earlier.host) {

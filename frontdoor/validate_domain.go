@@ -2,25 +2,20 @@ package frontdoor
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
 	"github.com/interlock/interlock/internal/hostname"
 )
 
 // maxManagedHost is the length of a certificate's common name.
 const maxManagedHost = 64
 
-var secretVersionForm = regexp.MustCompile(`^[A-Za-z0-9]*$`)
-
 func (c *profileCheck) secret(path string, s Secret) {
-	if c.child(path, secretKind, s.Name, longNames, s.Adoption).deleted {
+	if c.child(path, secretKind, s.Name, check.LongNames, s.Adoption).deleted {
 		return
 	}
-	c.resourceID(path+".KeyVaultSecretID", s.KeyVaultSecretID, "Microsoft.KeyVault/vaults/secrets")
-	if !secretVersionForm.MatchString(s.Version) {
-		c.problems.Add(path+".Version", fmt.Sprintf("%q is not a Key Vault version", s.Version), "use the last segment of the secret's URL, or leave it unset for the latest")
-	}
+	c.KeyVaultSecret(path, s.KeyVaultSecretID, s.Version)
 }
 
 func (c *profileCheck) domain(path string, d Domain) {
@@ -30,33 +25,33 @@ func (c *profileCheck) domain(path string, d Domain) {
 	c.alias(domainKind, domain.host, domain)
 
 	// Of a domain that is to be deleted, the host matters only if it gives the name.
-	hostOK := domain.deleted && d.Name != "" || c.domainHost(path+".Host", d.Host)
+	hostOK := domain.deleted && d.Name != "" || c.Host(path+".Host", d.Host)
 	if hostOK && !domain.deleted {
-		hostOK = c.unique(path+".Host", "hosts", domain.host, "declare it once: a host belongs to one domain of one profile")
+		hostOK = c.Unique(path+".Host", "hosts", domain.host, "declare it once: a host belongs to one domain of one profile")
 	}
 	switch {
 	case d.Name != "" && c.otherHost(d):
-		c.problems.Add(path+".Name", fmt.Sprintf("%q is the host of another domain", name), "use another name, without dots")
+		c.Add(path+".Name", fmt.Sprintf("%q is the host of another domain", name), "use another name, without dots")
 	case d.Name != "":
-		c.name(path+".Name", scope, name, longNames, room)
+		c.Name(path+".Name", scope, name, check.LongNames, room)
 	case !hostOK:
-	case len(name) > longNames.longest-room:
-		c.problems.Add(path+".Name", fmt.Sprintf("the name that follows from the host has %d characters", len(name)), fmt.Sprintf("set Name, to at most %d", longNames.longest-room))
+	case len(name) > check.LongNames.Longest-room:
+		c.Add(path+".Name", fmt.Sprintf("the name that follows from the host has %d characters", len(name)), fmt.Sprintf("set Name, to at most %d", check.LongNames.Longest-room))
 	default:
-		c.unique(path+".Name", scope, name, "set Name: this one follows from the host")
+		c.Unique(path+".Name", scope, name, "set Name: this one follows from the host")
 	}
 	if domain.deleted {
 		return
 	}
 	c.domains = append(c.domains, domain)
-	c.problems = append(c.problems, d.Records.Check(path+".Records")...)
+	*c.Problems = append(*c.Problems, d.Records.Check(path+".Records")...)
 	if d.Secret != "" {
 		c.refer(path+".Secret", secretKind, d.Secret)
 	} else if hostOK && len(domain.host) > maxManagedHost {
-		c.problems.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(domain.host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
+		c.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(domain.host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
 	}
 	if d.DNSZoneID != "" {
-		c.resourceID(path+".DNSZoneID", d.DNSZoneID, "Microsoft.Network/dnsZones")
+		c.ResourceID(path+".DNSZoneID", d.DNSZoneID, "Microsoft.Network/dnsZones")
 	}
 }
 
@@ -70,14 +65,6 @@ func (c *profileCheck) otherHost(d Domain) bool {
 	return false
 }
 
-func (c *profileCheck) domainHost(path, host string) bool {
-	_, err := hostname.Parse(host)
-	if err != nil {
-		c.problems.Add(path, err.Error(), `use a DNS name such as "www.example.com" or "*.example.com", with no scheme or port`)
-	}
-	return err == nil
-}
-
 // listedDomains resolves the Domains and AllDomains of a route or a security policy.
 func (c *profileCheck) listedDomains(path string, listed []string, all bool) []*referent {
 	found := c.referAll(path+".Domains", domainKind, listed)
@@ -85,26 +72,26 @@ func (c *profileCheck) listedDomains(path string, listed []string, all bool) []*
 		return found
 	}
 	if len(listed) > 0 {
-		c.problems.Add(path+".Domains", "AllDomains is set too", "set one of the two")
+		c.Add(path+".Domains", "AllDomains is set too", "set one of the two")
 	}
 	return c.domains
 }
 
 func (c *profileCheck) policy(path string, s SecurityPolicy) {
-	policy := c.child(path, policyKind, s.Name, policyNames, s.Adoption)
+	policy := c.child(path, policyKind, s.Name, check.PolicyNames, s.Adoption)
 	if policy.deleted {
 		return
 	}
 	c.policyFirewall(path, s)
 	if len(s.Domains)+len(s.Endpoints) == 0 && !s.AllDomains {
-		c.problems.Add(path+".Domains", "the policy covers nothing", "set Domains, AllDomains or Endpoints, or drop the policy")
+		c.Add(path+".Domains", "the policy covers nothing", "set Domains, AllDomains or Endpoints, or drop the policy")
 	}
 	covered := 0
 	cover := func(at string, hosts []*referent) {
 		covered += len(hosts)
 		for _, host := range hosts {
 			if host.policy != nil {
-				c.problems.Add(at, fmt.Sprintf("%s is also covered by %s", host.host, host.policy.path), "keep it in one security policy")
+				c.Add(at, fmt.Sprintf("%s is also covered by %s", host.host, host.policy.path), "keep it in one security policy")
 			} else {
 				host.policy = policy
 			}
@@ -126,16 +113,16 @@ func (c *profileCheck) policyFirewall(path string, s SecurityPolicy) {
 	const fix = "set Firewall to one of the Spec's, or FirewallID to an existing one"
 	switch f := c.firewalls[strings.ToLower(s.Firewall)]; {
 	case s.Firewall != "" && s.FirewallID != "":
-		c.problems.Add(path+".FirewallID", "Firewall is set too", fix)
+		c.Add(path+".FirewallID", "Firewall is set too", fix)
 	case s.FirewallID != "":
-		c.resourceID(path+".FirewallID", s.FirewallID, "Microsoft.Network/FrontDoorWebApplicationFirewallPolicies")
+		c.FirewallID(path+".FirewallID", s.FirewallID)
 	case s.Firewall == "":
-		c.problems.Add(path+".Firewall", "the policy has no firewall", fix)
+		c.Add(path+".Firewall", "the policy has no firewall", fix)
 	case f == nil:
-		c.problems.Add(path+".Firewall", fmt.Sprintf("the Spec declares no firewall %q", s.Firewall), fix)
+		c.Add(path+".Firewall", fmt.Sprintf("the Spec declares no firewall %q", s.Firewall), fix)
 	default:
 		if tier := c.spec.tierOf(f); tier != c.tier && tierLimits[tier].objects > 0 && tierLimits[c.tier].objects > 0 {
-			c.problems.Add(path+".Firewall", fmt.Sprintf("firewall %q is %s, and the profile is %s", f.Name, tier, c.tier), "give both the same Tier, or declare a firewall for each tier")
+			c.Add(path+".Firewall", fmt.Sprintf("firewall %q is %s, and the profile is %s", f.Name, tier, c.tier), "give both the same Tier, or declare a firewall for each tier")
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -42,12 +43,12 @@ type firewallChecker struct {
 // checkFirewall checks all of a firewall but its name, resource group and tags. The tier
 // is the one that it will have, whether or not it names one.
 func checkFirewall(problems *provider.Problems, path string, f Firewall, tier Tier) {
-	v := firewallChecker{ruleChecker{problems}, tier, f.RedirectURL != ""}
+	v := firewallChecker{ruleChecker{check.Into(problems)}, tier, f.RedirectURL != ""}
 	v.settings(path, f)
-	v.atMost(path+".Rules", len(f.Rules), firewallRuleLimit, "rules", "merge the rules that have the same action")
+	v.Limit(path+".Rules", len(f.Rules), firewallRuleLimit, "rules", "merge the rules that have the same action")
 	names := map[string]string{}
 	for i, r := range f.Rules {
-		at := ruleIndex(path+".Rules", i)
+		at := check.Index(path+".Rules", i)
 		if firewallRuleName.MatchString(r.Name) {
 			v.once(names, at+".Name", r.Name)
 		} else {
@@ -79,8 +80,8 @@ func (v firewallChecker) premium(path, feature string) bool {
 }
 
 func (v firewallChecker) settings(path string, f Firewall) {
-	ruleOneOf(v.ruleChecker, path+".Tier", cmp.Or(f.Tier, Standard), Standard, Premium)
-	ruleOneOf(v.ruleChecker, path+".Mode", cmp.Or(f.Mode, Prevention), Prevention, Detection)
+	check.OneOf(v.Checker, path+".Tier", cmp.Or(f.Tier, Standard), Standard, Premium)
+	check.OneOf(v.Checker, path+".Mode", cmp.Or(f.Mode, Prevention), Prevention, Detection)
 	if f.RedirectURL != "" {
 		if u, err := url.Parse(f.RedirectURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
 			v.Add(path+".RedirectURL", fmt.Sprintf("%q is not a URL", f.RedirectURL), `write it like "https://example.com/blocked"`)
@@ -89,7 +90,7 @@ func (v firewallChecker) settings(path string, f Firewall) {
 	if s := f.BlockStatus; !slices.Contains([]int{0, 200, 403, 405, 406, 429}, s) && (s < 990 || s > 999) {
 		v.Add(path+".BlockStatus", fmt.Sprintf("%d is not allowed", s), "use 200, 403, 405, 406, 429, or 990 to 999")
 	}
-	v.atMost(path+".BlockBody", len(f.BlockBody), firewallBodyLimit, "bytes", "shorten it")
+	v.Limit(path+".BlockBody", len(f.BlockBody), firewallBodyLimit, "bytes", "shorten it")
 	if !utf8.ValidString(f.BlockBody) {
 		v.Add(path+".BlockBody", "it is not UTF-8, so it would not survive in a saved plan", "use text")
 	}
@@ -97,9 +98,9 @@ func (v firewallChecker) settings(path string, f Firewall) {
 	v.expiry(path+".CaptchaExpiry", f.CaptchaExpiry)
 	seen := map[string]string{}
 	for i, s := range f.ScrubLogs {
-		at := ruleIndex(path+".ScrubLogs", i)
+		at := check.Index(path+".ScrubLogs", i)
 		switch {
-		case !ruleOneOf(v.ruleChecker, at+".Field", s.Field, firewallScrubFields...):
+		case !check.OneOf(v.Checker, at+".Field", s.Field, firewallScrubFields...):
 		case s.Selector != "" && !slices.Contains(firewallNamedFields, s.Field):
 			v.Add(at+".Selector", fmt.Sprintf("%s takes no selector", s.Field), "leave it out")
 		default:
@@ -117,7 +118,7 @@ func (v firewallChecker) expiry(path string, value Duration) {
 
 func (v firewallChecker) action(path string, action FirewallAction, allowed ...FirewallAction) {
 	switch {
-	case action == "" || !ruleOneOf(v.ruleChecker, path, action, allowed...):
+	case action == "" || !check.OneOf(v.Checker, path, action, allowed...):
 	case action == ActionChallenge || action == ActionCaptcha:
 		v.premium(path, string(action))
 	case action == ActionRedirect && !v.canRedirect:
@@ -130,9 +131,9 @@ func (v firewallChecker) customRule(path string, r FirewallRule) {
 	if len(r.Conditions) == 0 {
 		v.Add(path+".Conditions", "a firewall's rule needs a condition", `add one; AddressIn("0.0.0.0/0", "::/0") holds for every request`)
 	}
-	v.atMost(path+".Conditions", len(r.Conditions), conditionLimit, "conditions", "merge the conditions that test the same thing")
+	v.Limit(path+".Conditions", len(r.Conditions), conditionLimit, "conditions", "merge the conditions that test the same thing")
 	for i, c := range r.Conditions {
-		v.condition(ruleIndex(path+".Conditions", i), c)
+		v.condition(check.Index(path+".Conditions", i), c)
 	}
 	if r.RateLimit != nil {
 		v.rateLimit(path+".RateLimit", *r.RateLimit)
@@ -140,16 +141,16 @@ func (v firewallChecker) customRule(path string, r FirewallRule) {
 }
 
 func (v firewallChecker) condition(path string, c Condition) {
-	if !ruleOneOf(v.ruleChecker, path+".Variable", c.Variable, firewallVariables...) {
+	if !check.OneOf(v.Checker, path+".Variable", c.Variable, firewallVariables...) {
 		return
 	}
-	v.selector(path, c, c.Variable.isKeyed() || c.Variable == OnQuery, c.Variable == OnHeader)
-	v.short(path+".Selector", c.Selector, firewallLengthLimit)
+	v.Selector(path, string(c.Variable), c.Selector, c.Variable.isKeyed() || c.Variable == OnQuery, c.Variable == OnHeader)
+	v.Short(path+".Selector", c.Selector, firewallLengthLimit)
 	address := c.Variable.isAddress()
-	v.comparison(path, c, ruleChoose(address, firewallAddressTests, conditionText))
-	v.atMost(path+".Values", len(c.Values), ruleChoose(address, firewallRangeLimit, firewallTextLimit), "values", "move some to another rule")
+	check.Comparison(v.Checker, path, c.operator(), c.Values, c.Transforms, ruleChoose(address, firewallAddressTests, conditionText))
+	v.Limit(path+".Values", len(c.Values), ruleChoose(address, firewallRangeLimit, firewallTextLimit), "values", "move some to another rule")
 	for i, value := range c.Values {
-		v.short(ruleIndex(path+".Values", i), value, firewallLengthLimit)
+		v.Short(check.Index(path+".Values", i), value, firewallLengthLimit)
 	}
 }
 
@@ -161,8 +162,8 @@ func (v firewallChecker) rateLimit(path string, limit RateLimit) {
 		v.Add(path+".Window", fmt.Sprintf("%s is not allowed", d), "use 1m or 5m")
 	}
 	for i, group := range limit.GroupBy {
-		at := ruleIndex(path+".GroupBy", i)
-		ruleOneOf(v.ruleChecker, at, group, ByAddress, ByCountry, ByNothing)
+		at := check.Index(path+".GroupBy", i)
+		check.OneOf(v.Checker, at, group, ByAddress, ByCountry, ByNothing)
 		if group == ByNothing && len(limit.GroupBy) > 1 {
 			v.Add(at, "ByNothing cannot go with another group", "list it alone, or leave it out")
 		}

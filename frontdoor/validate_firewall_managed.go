@@ -3,6 +3,8 @@ package frontdoor
 import (
 	"cmp"
 	"slices"
+
+	"github.com/interlock/interlock/frontdoor/internal/check"
 )
 
 // managed leaves the names of sets, groups and rules to the service, whose list grows.
@@ -14,7 +16,7 @@ func (v firewallChecker) managed(path string, sets []ManagedRuleSet) {
 	v.tier = Premium
 	types, exclusions := map[string]string{}, 0
 	for i, s := range sets {
-		at := ruleIndex(path, i)
+		at := check.Index(path, i)
 		v.once(types, at+".Type", string(s.Type))
 		if s.Version == "" {
 			v.Add(at+".Version", "it is empty", `name a version, such as "2.1"`)
@@ -23,12 +25,12 @@ func (v firewallChecker) managed(path string, sets []ManagedRuleSet) {
 		exclusions += v.exclusions(at, s.Exclusions)
 		names := map[string]string{}
 		for j, g := range s.Groups {
-			at := ruleIndex(at+".Groups", j)
+			at := check.Index(at+".Groups", j)
 			v.once(names, at+".Name", g.Name)
 			exclusions += v.managedGroup(at, g, s.scores())
 		}
 	}
-	v.atMost(path, exclusions, firewallExclusionLimit, "exclusions", "move those that repeat up to their group or set")
+	v.Limit(path, exclusions, firewallExclusionLimit, "exclusions", "move those that repeat up to their group or set")
 }
 
 // managedGroup returns the number of exclusions in the group.
@@ -45,11 +47,11 @@ func (v firewallChecker) managedGroup(path string, g ManagedGroup, scores bool) 
 	}
 	ids, exclusions := map[string]string{}, v.exclusions(path, g.Exclusions)
 	for i, r := range g.Rules {
-		at := ruleIndex(path+".Rules", i)
+		at := check.Index(path+".Rules", i)
 		v.once(ids, at+".ID", r.ID)
 		v.action(at+".Action", r.Action, actions...)
 		if r.Sensitivity != "" {
-			ruleOneOf(v.ruleChecker, at+".Sensitivity", r.Sensitivity, LowSensitivity, MediumSensitivity, HighSensitivity)
+			check.OneOf(v.Checker, at+".Sensitivity", r.Sensitivity, LowSensitivity, MediumSensitivity, HighSensitivity)
 		}
 		exclusions += v.exclusions(at, r.Exclusions)
 	}
@@ -59,10 +61,10 @@ func (v firewallChecker) managedGroup(path string, g ManagedGroup, scores bool) 
 // exclusions returns how many there are.
 func (v firewallChecker) exclusions(owner string, exclusions []Exclusion) int {
 	for i, e := range exclusions {
-		at := ruleIndex(owner+".Exclusions", i)
-		ruleOneOf(v.ruleChecker, at+".Field", e.Field, firewallNamedFields...)
+		at := check.Index(owner+".Exclusions", i)
+		check.OneOf(v.Checker, at+".Field", e.Field, firewallNamedFields...)
 		switch {
-		case !ruleOneOf(v.ruleChecker, at+".Operator", cmp.Or(e.Operator, Equal), Equal, Contains, BeginsWith, EndsWith, Any):
+		case !check.OneOf(v.Checker, at+".Operator", cmp.Or(e.Operator, Equal), Equal, Contains, BeginsWith, EndsWith, Any):
 		case e.Operator == Any && e.Selector != "":
 			v.Add(at+".Selector", "the operator Any takes no selector", "leave it out, or use another operator")
 		case e.Operator != Any && e.Selector == "":

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/hostname"
 )
@@ -71,58 +73,52 @@ func (v *validator) profile(path string, p *Profile) {
 		targets: map[graph.Kind]map[string]*referent{}, counts: map[graph.Kind]int{},
 		served: map[servedKey]string{}, clashes: map[clashKey]bool{},
 	}
-	c.limits = tierLimits[*enumIf(c.tier == Standard, Standard, Premium)]
+	c.limits = tierLimits[*val.EnumIf(c.tier == Standard, Standard, Premium)]
 	c.settings()
-	checkEach(path+".Secrets", p.Secrets, c.secret)
-	checkEach(path+".Domains", p.Domains, c.domain)
-	checkEach(path+".OriginGroups", p.OriginGroups, c.group)
-	checkEach(path+".RuleSets", p.RuleSets, c.ruleSet)
-	checkEach(path+".Endpoints", p.Endpoints, c.endpoint)
-	checkEach(path+".SecurityPolicies", p.SecurityPolicies, c.policy)
+	check.Each(path+".Secrets", p.Secrets, c.secret)
+	check.Each(path+".Domains", p.Domains, c.domain)
+	check.Each(path+".OriginGroups", p.OriginGroups, c.group)
+	check.Each(path+".RuleSets", p.RuleSets, c.ruleSet)
+	check.Each(path+".Endpoints", p.Endpoints, c.endpoint)
+	check.Each(path+".SecurityPolicies", p.SecurityPolicies, c.policy)
 	c.quotas()
-}
-
-func checkEach[T any](path string, list []T, check func(path string, item T)) {
-	for i, item := range list {
-		check(fmt.Sprintf("%s[%d]", path, i), item)
-	}
 }
 
 func (c *profileCheck) settings() {
 	p, path := c.p, c.path
-	c.name(path+".Name", "profiles", p.Name, usualNames, 0)
-	c.resourceGroup(path+".ResourceGroup", p.ResourceGroup)
-	knownValue(c.validator, path+".Tier", p.Tier, Standard, Premium)
+	c.Name(path+".Name", "profiles", p.Name, check.UsualNames, 0)
+	c.ResourceGroup(path+".ResourceGroup", p.ResourceGroup)
+	check.Known(c.Checker, path+".Tier", p.Tier, Standard, Premium)
 	if p.Shared {
-		c.unset(path, map[string]bool{
+		c.Unset(path, map[string]bool{
 			"Identity": p.Identity.System || len(p.Identity.Users) > 0, "ResponseTimeout": p.ResponseTimeout != 0,
 			"ScrubLogs": len(p.ScrubLogs) > 0, "Tags": len(p.Tags) > 0, "Adopt": p.Adopt, "Protect": p.Protect,
 		}, "the settings of a shared profile are not the stack's", "leave it unset, or own the profile: unset Shared and set Adopt")
 		return
 	}
-	checkEach(path+".Identity.Users", p.Identity.Users, func(at, id string) {
-		c.resourceID(at, id, "Microsoft.ManagedIdentity/userAssignedIdentities")
-		c.unique(at, path+".Identity", id, "list it once")
+	check.Each(path+".Identity.Users", p.Identity.Users, func(at, id string) {
+		c.ResourceID(at, id, "Microsoft.ManagedIdentity/userAssignedIdentities")
+		c.Unique(at, path+".Identity", id, "list it once")
 	})
-	c.duration(path+".ResponseTimeout", cmp.Or(p.ResponseTimeout, defaultResponseTimeout), 16, 240, time.Second)
-	checkEach(path+".ScrubLogs", p.ScrubLogs, func(at string, field LogField) {
+	c.Duration(path+".ResponseTimeout", cmp.Or(p.ResponseTimeout, defaultResponseTimeout), 16, 240, time.Second)
+	check.Each(path+".ScrubLogs", p.ScrubLogs, func(at string, field LogField) {
 		if known := []LogField{ClientAddress, RequestURI, QueryArguments}; !slices.Contains(known, field) {
-			c.problems.Add(at, fmt.Sprintf("%q is not known", field), fmt.Sprintf("use one of %q", known))
+			c.Add(at, fmt.Sprintf("%q is not known", field), fmt.Sprintf("use one of %q", known))
 		}
-		c.unique(at, path+".ScrubLogs", string(field), "list it once")
+		c.Unique(at, path+".ScrubLogs", string(field), "list it once")
 	})
-	c.tags(path+".Tags", p.Tags)
+	c.Tags(path+".Tags", p.Tags)
 }
 
 // adoption checks a child's Adoption, and returns the room that its name must leave.
 func (c *profileCheck) adoption(path string, kind graph.Kind, a Adoption) (room int) {
 	at := path + ".Adoption"
 	switch {
-	case a == "" || !knownValue(c.validator, at, a, Adopt, AdoptAndDelete, Borrow):
+	case a == "" || !check.Known(c.Checker, at, a, Adopt, AdoptAndDelete, Borrow):
 	case !c.p.Shared:
-		c.problems.Add(at, "Adoption is only for the objects of a shared profile", "leave it unset: all that is in the stack's own profile is the stack's")
+		c.Add(at, "Adoption is only for the objects of a shared profile", "leave it unset: all that is in the stack's own profile is the stack's")
 	case a == Borrow && kind != endpointKind:
-		c.problems.Add(at, "only an endpoint can be borrowed", fmt.Sprintf("use %q, or leave it unset", Adopt))
+		c.Add(at, "only an endpoint can be borrowed", fmt.Sprintf("use %q, or leave it unset", Adopt))
 	}
 	switch {
 	case a == AdoptAndDelete:
@@ -136,8 +132,8 @@ func (c *profileCheck) adoption(path string, kind graph.Kind, a Adoption) (room 
 }
 
 // child checks the name and Adoption of an object in the profile, and declares it.
-func (c *profileCheck) child(path string, kind graph.Kind, name string, rule nameRule, a Adoption) *referent {
-	c.name(path+".Name", c.path+string(kind), name, rule, c.adoption(path, kind, a))
+func (c *profileCheck) child(path string, kind graph.Kind, name string, rule check.NameRule, a Adoption) *referent {
+	c.Name(path+".Name", c.path+string(kind), name, rule, c.adoption(path, kind, a))
 	return c.declare(path, kind, name, a)
 }
 
@@ -170,9 +166,9 @@ func (c *profileCheck) refer(path string, kind graph.Kind, name string) *referen
 	}
 	switch r := c.targets[kind][key]; {
 	case r == nil:
-		c.problems.Add(path, fmt.Sprintf("the profile declares no %s %q", noun, name), "declare it, or name one that is declared")
+		c.Add(path, fmt.Sprintf("the profile declares no %s %q", noun, name), "declare it, or name one that is declared")
 	case r.deleted:
-		c.problems.Add(path, fmt.Sprintf("%s %q is to be deleted, by %s.Adoption", noun, name, r.path), "drop the reference, or keep the "+noun)
+		c.Add(path, fmt.Sprintf("%s %q is to be deleted, by %s.Adoption", noun, name, r.path), "drop the reference, or keep the "+noun)
 	default:
 		return r
 	}
@@ -182,8 +178,8 @@ func (c *profileCheck) refer(path string, kind graph.Kind, name string) *referen
 // referAll resolves a list, in which each object may be once.
 func (c *profileCheck) referAll(path string, kind graph.Kind, names []string) []*referent {
 	var found []*referent
-	checkEach(path, names, func(at, name string) {
-		if r := c.refer(at, kind, name); r != nil && c.unique(at, path, r.name, "list it once") {
+	check.Each(path, names, func(at, name string) {
+		if r := c.refer(at, kind, name); r != nil && c.Unique(at, path, r.name, "list it once") {
 			found = append(found, r)
 		}
 	})
@@ -191,15 +187,15 @@ func (c *profileCheck) referAll(path string, kind graph.Kind, names []string) []
 }
 
 func (c *profileCheck) ruleSet(path string, s RuleSet) {
-	set := c.child(path, ruleSetKind, s.Name, ruleSetNames, s.Adoption)
+	set := c.child(path, ruleSetKind, s.Name, check.RuleSetNames, s.Adoption)
 	if set.deleted {
 		return
 	}
 	set.usable = len(s.Rules)
-	c.atMost(path+".Rules", len(s.Rules), maxRulesRun, "rules", "a rule set", "merge rules, or move some to the set of another route")
-	checkEach(path+".Rules", s.Rules, func(at string, r Rule) {
-		c.name(at+".Name", path, r.Name, ruleNames, 0)
-		checkRule(&c.problems, at, r)
+	c.AtMost(path+".Rules", len(s.Rules), maxRulesRun, "rules", "a rule set", "merge rules, or move some to the set of another route")
+	check.Each(path+".Rules", s.Rules, func(at string, r Rule) {
+		c.Name(at+".Name", path, r.Name, check.RuleNames, 0)
+		checkRule(c.Problems, at, r)
 		if group := r.originGroup(); group != "" {
 			c.useGroup(at+".Override.OriginGroup", group)
 		}
@@ -211,7 +207,7 @@ func (c *profileCheck) quota(path string, count int, limit func(tierLimit) int, 
 	if count <= limit(tierLimits[Premium]) {
 		fix += ", or use Premium"
 	}
-	c.atMost(path, count, limit(c.limits), what, fmt.Sprintf("%s on %s", holder, c.tier), fix)
+	c.AtMost(path, count, limit(c.limits), what, fmt.Sprintf("%s on %s", holder, c.tier), fix)
 }
 
 func (c *profileCheck) quotas() {
@@ -233,5 +229,5 @@ func (c *profileCheck) quotas() {
 	} {
 		c.quota(c.path+"."+q.field, c.counts[q.kind], q.limit, q.what, "a profile", fix)
 	}
-	c.atMost(c.path+".Endpoints", c.routing, maxRouting, "combinations of host, path and protocol", "a profile", "use wildcard paths or hosts, or "+fix)
+	c.AtMost(c.path+".Endpoints", c.routing, maxRouting, "combinations of host, path and protocol", "a profile", "use wildcard paths or hosts, or "+fix)
 }

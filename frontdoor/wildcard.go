@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 )
 
@@ -54,7 +55,7 @@ func (s *site) orderUnder(wildcard, host *node) {
 			})
 		}
 		for _, wild := range slices.Concat(wildWas, wildNow) {
-			stays := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(asLowerSet(wild.was.Paths), asLowerSet(wild.now.Paths))
+			stays := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(val.LowerSet(wild.was.Paths), val.LowerSet(wild.now.Paths))
 			switch {
 			case stays || slices.Contains(own, wild):
 			case leaving:

@@ -5,17 +5,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
-	"time"
 
+	"github.com/interlock/interlock/frontdoor/internal/fields"
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
-
-const usualOperation = 30 * time.Second
 
 // codec joins a kind's settings to its documents.
 type codec[T any] struct {
@@ -56,7 +54,7 @@ func changeOf[T any](p *planner, n *node, c codec[T], wanted func() T) *change[T
 }
 
 func (c *change[T]) diffs() []provider.Diff {
-	diffs := diffsOf(c.was, c.now)
+	diffs := fields.Diff(c.was, c.now)
 	switch live := c.node.live; {
 	case live == nil:
 		return append(diffs, c.tags.CallerDiffs()...)
@@ -105,7 +103,7 @@ func (n *node) step() *provider.Step {
 func (c *change[T]) put(p *planner, name string, to T, diffs []provider.Diff, facts graph.Facts) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: name, Facts: p.standing(c.node).With(facts)},
-		Diffs: diffs, Locks: p.locks(c.node), Estimate: usualOperation, Run: c.write(p, to),
+		Diffs: diffs, Locks: p.locks(c.node), Estimate: operation.Usual, Run: c.write(p, to),
 	}
 }
 
@@ -154,8 +152,11 @@ func (p *planner) reread(ctx context.Context, n *node, made bool) (*resource, er
 
 func (c *change[T]) body(base *resource, to T) ([]byte, error) {
 	body, err := json.Marshal(c.wire(to, c.node.site))
-	if err != nil || base == nil {
-		return withTags(body, c.tags, err)
+	if err != nil {
+		return nil, err
+	}
+	if base == nil {
+		return naming.WithTags(body, c.tags)
 	}
 	was, err := c.read(base.document, c.node.site)
 	if err != nil {
@@ -166,25 +167,10 @@ func (c *change[T]) body(base *resource, to T) ([]byte, error) {
 		return nil, err
 	}
 	body, err = arm.Overlay(base.document, known, body)
-	if c.tags == nil {
+	if err != nil || c.tags == nil {
 		return body, err
 	}
-	return withTags(body, c.tags.Over(base.Tags), err)
-}
-
-// withTags sets a body's tags, which a PUT replaces whole.
-func withTags(body []byte, tags tagging.Set, err error) ([]byte, error) {
-	if err != nil || tags == nil {
-		return body, err
-	}
-	var members map[string]json.RawMessage
-	if err := json.Unmarshal(body, &members); err != nil {
-		return nil, err
-	}
-	if members["tags"], err = json.Marshal(respell(tags, tagging.Prefix, tagPrefix)); err != nil {
-		return nil, err
-	}
-	return json.Marshal(members)
+	return naming.WithTags(body, c.tags.Over(base.Tags))
 }
 
 func (c *change[T]) confirm(document []byte, sent T, env provider.Env) error {
@@ -199,7 +185,7 @@ func (c *change[T]) confirm(document []byte, sent T, env provider.Env) error {
 		return nil
 	}
 	got, err := c.read(document, c.node.site)
-	if diffs := diffsOf(&sent, &got); err == nil && len(diffs) > 0 {
+	if diffs := fields.Diff(&sent, &got); err == nil && len(diffs) > 0 {
 		return fmt.Errorf("the write succeeded, but %s reads back as %q and not %q", diffs[0].Field, diffs[0].To, diffs[0].From)
 	}
 	return err
@@ -220,12 +206,10 @@ func (p *planner) deletion(n *node) provider.Step {
 	if n.site != nil && n.site.profile.live.adopted {
 		step.Hazards = []graph.Hazard{{Kind: graph.Takeover, Objects: []graph.ID{n.ID}, Reason: "it is in the profile that is being adopted, and the Spec does not declare it"}}
 	}
-	step.Locks, step.Estimate = p.locks(n), usualOperation
+	step.Locks, step.Estimate = p.locks(n), operation.Usual
 	step.Run = func(ctx context.Context, env provider.Env) error { return p.client.Delete(ctx, n.id, p.hooks(n, env)) }
 	return step
 }
-
-func (s *site) lockKey() string { return s.profile.id.Key() }
 
 // locks makes a write exclusive in its profile if it rewrites routes behind our back, or can
 // wedge the profile: a rule of an attached set, the deletion of a domain, or the profile itself.
@@ -235,7 +219,7 @@ func (p *planner) locks(n *node) []provider.Lock {
 	}
 	attachedRule := n.kind == ruleKind && n.site.sets[n.parent].attached
 	exclusive := p.options.Serial || n.kind == profileKind || n.kind == domainKind && n.retiring() || attachedRule
-	locks := []provider.Lock{{Key: n.site.lockKey(), Shared: !exclusive}}
+	locks := []provider.Lock{operation.Lock(n.site.profile.id, exclusive)}
 	if n.kind == ruleKind {
 		locks = append(locks, provider.Lock{Key: n.parent.id.Key()}) // Azure takes one set's rules one at a time
 	}
@@ -246,11 +230,9 @@ func (p *planner) locks(n *node) []provider.Lock {
 var laggingRefusals = []string{"at least one enabled origin", "still associated with", "is associated with security policy", "invalid provisioning state"}
 
 func (p *planner) hooks(n *node, env provider.Env) arm.Hooks {
-	hooks := arm.Hooks{Report: env.Report, Lagging: func(e *arm.Error) bool {
-		return slices.ContainsFunc(laggingRefusals, func(text string) bool { return strings.Contains(e.Message, text) })
-	}}
+	locked := n
 	if n.site != nil {
-		hooks.OnConflict = func() { env.Serialize(n.site.lockKey()) }
+		locked = n.site.profile
 	}
-	return hooks
+	return operation.Hooks(locked.id, env, laggingRefusals...)
 }

@@ -1,4 +1,5 @@
-package frontdoor
+// Package fields compares two settings, field by field, for a plan.
+package fields
 
 import (
 	"fmt"
@@ -7,13 +8,14 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/provider"
 )
 
-// diffsOf lists the fields in which two normal forms differ. A nil from is a creation, which
+// Diff lists the fields in which two normal forms differ. A nil from is a creation, which
 // lists every field that is set. A field's text depends on its value alone, so what was
 // approved for a creation also covers the update that finishes it.
-func diffsOf[T any](from, to *T) []provider.Diff {
+func Diff[T any](from, to *T) []provider.Diff {
 	var d fieldDiffs
 	d.compare("", reflect.ValueOf(from), reflect.ValueOf(to))
 	return d
@@ -91,7 +93,7 @@ func (d *fieldDiffs) list(path string, from, to reflect.Value) {
 }
 
 func (d *fieldDiffs) keyed(path string, from, to keyedValues) {
-	for _, key := range asSet(to.union(from)) {
+	for _, key := range val.Set(to.union(from)) {
 		d.optional(path+"["+key+"]", from.values[key], to.values[key])
 	}
 }
@@ -166,14 +168,14 @@ func fieldText(v reflect.Value) string {
 	case !v.IsValid() || v.IsZero() && v.Kind() != reflect.Bool:
 		return ""
 	case v.Kind() == reflect.Slice:
-		return listText(mapList(elementsOf(v), func(element reflect.Value) string { return fmt.Sprint(element.Interface()) }))
+		return listText(val.Map(elementsOf(v), func(element reflect.Value) string { return fmt.Sprint(element.Interface()) }))
 	}
 	return fmt.Sprint(reflect.Indirect(v).Interface())
 }
 
 // listText quotes the items that would make two lists look the same.
 func listText(items []string) string {
-	return strings.Join(mapList(items, func(item string) string {
+	return strings.Join(val.Map(items, func(item string) string {
 		if item == "" || strings.Contains(item, ", ") || strings.HasPrefix(item, `"`) {
 			return strconv.Quote(item)
 		}
