@@ -20,7 +20,7 @@ type NeededRecord struct {
 	dns.Record
 	// For is the object that calls for it.
 	For ObjectID `json:"for"`
-	// Proof marks a record that a certificate is waiting for. Any other sends clients to
+	// Proof marks a record that a certificate or a classic frontend is waiting for. Any other sends clients to
 	// the object, and is listed on every run, since the stack cannot see whether it exists.
 	Proof bool `json:"proof,omitempty"`
 }

@@ -54,6 +54,9 @@ type Address struct {
 	// Lead is how long it takes from then until the target serves. A host that has clients
 	// elsewhere is moved only after it.
 	Lead time.Duration
+	// Precedes says that the service takes the host only once the record points at it. A host
+	// that has clients elsewhere is then an Outage.
+	Precedes bool
 	// Deferred leaves the record as it is, or absent, for this run.
 	Deferred bool
 	// Leaves is for a host that is no longer declared. Its record goes in any case, but with
@@ -72,6 +75,8 @@ type Proof struct {
 	// Shared means a CNAME that other certificates and owners may need too. It is written
 	// if absent, and never changed or removed. Otherwise it is a TXT that the stack owns.
 	Shared bool
+	// External leaves the record to the caller, even in one of the stack's zones. It may be the host's own.
+	External bool
 	// Adopt takes over a TXT that no stack owns.
 	Adopt bool
 	// Background says that the run is not to be pending for a record that is the caller's to create.

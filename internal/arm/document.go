@@ -21,8 +21,10 @@ var readOnly = map[string][]string{
 		"profileName", "endpointName", "originGroupName", "ruleSetName", "frontDoorId", "cName", "rulesEngines",
 		"domainValidationState", "validationProperties", "frontendEndpointLinks", "routingRuleLinks", "securityPolicyLinks",
 	},
-	".properties.parameters":                {"subject", "subjectAlternativeNames", "certificateAuthority", "expirationDate", "thumbprint"},
-	".properties.sharedprivatelinkresource": {"status"},
+	".properties.frontendendpoints.properties":     {"customHttpsConfiguration"},
+	".properties.backendpools.properties.backends": {"privateEndpointStatus"},
+	".properties.parameters":                       {"subject", "subjectAlternativeNames", "certificateAuthority", "expirationDate", "thumbprint"},
+	".properties.sharedprivatelinkresource":        {"status"},
 }
 
 func decode(document []byte) (object, error) {

@@ -13,7 +13,7 @@ import (
 // what is wanted. The result is want, plus the members of live that was lacks, less the
 // read-only ones. The nulls of want stay, and those of live do not.
 //
-// Elements of arrays are paired by "name" or "id". A live element with a name that was does
+// Elements of arrays are paired by "name", "id" or "address". A live element with a name that was does
 // not have, such as a newer kind of rule action, is kept.
 func Overlay(live, was, want []byte) ([]byte, error) {
 	var documents [3]object
@@ -81,10 +81,10 @@ func overlayList(live, was, want []any) []any {
 	return want
 }
 
-// identity is what pairs an element, or "" if it has neither name nor ID.
+// identity is what pairs an element, or "" if it has no name, ID or address.
 func identity(element any) string {
 	o, _ := element.(object)
-	for _, field := range []string{"name", "id"} {
+	for _, field := range []string{"name", "id", "address"} {
 		if text, _ := o[field].(string); text != "" {
 			return field + " " + strings.ToLower(text)
 		}

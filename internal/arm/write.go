@@ -75,8 +75,11 @@ func (c *Client) write(ctx context.Context, method string, id ID, body []byte, h
 		return nil, err
 	}
 	w := &change{c, q, id, h}
-	p := retry.Policy{Name: "ARM operation", Initial: 2 * time.Second, Max: 15 * time.Second, Limit: conflictLimit, LagLimit: writeLagLimit, Classify: w.refusal}
-	return retry.Value(ctx, p, w.run)
+	return retry.Value(ctx, w.policy(), w.run)
+}
+
+func (w *change) policy() retry.Policy {
+	return retry.Policy{Name: "ARM operation", Initial: 2 * time.Second, Max: 15 * time.Second, Limit: conflictLimit, LagLimit: writeLagLimit, Classify: w.refusal}
 }
 
 func (w *change) refusal(err error) retry.Verdict {

@@ -206,6 +206,9 @@ func (r *route) point(a *provider.Address) {
 		}
 		step.Hazards = r.hazard(graph.TrafficGap, "its zone cannot change a record's type in one write, so for a moment the host does not resolve")
 	}
+	if moves && a.Precedes {
+		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, "its new target takes the host only after the record has moved, and may yet refuse it")...)
+	}
 	verb := "update"
 	if !r.own {
 		verb = "create"

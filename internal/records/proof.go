@@ -20,7 +20,7 @@ func (p *Planner) placeProofs() {
 	for _, proof := range p.demand.Proofs {
 		z, state := p.holding(proof.Host), proof.State()
 		switch {
-		case z == nil:
+		case z == nil || proof.External:
 			p.callersProofs = append(p.callersProofs, proof)
 		case proof.Shared && state.Name != "" && z.listing[plain(state.Name)] != nil:
 			p.standingProofs = append(p.standingProofs, proof)
@@ -200,7 +200,9 @@ func (p *Planner) describeCallersProof(proof provider.Proof) provider.Object {
 		o.Live = published
 		return o
 	}
-	o.Why = "the stack does not have the zone, so the certificate waits for a DNS record from you"
+	if o.Why = "the stack does not have the zone, so the certificate waits for a DNS record from you"; proof.External {
+		o.Why = "the stack does not point the host, so the service waits for a DNS record from you"
+	}
 	o.Paths = [][]provider.Step{{{
 		State: graph.State{Name: "request-record", Facts: published.With(needs(proof.Needs))}, Wait: true,
 		Run: func(_ context.Context, env provider.Env) error {

@@ -145,6 +145,17 @@ func (s Set) Release() Change {
 	return Change{Unset: slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(key string) bool { return !strings.HasPrefix(key, Prefix) })}
 }
 
+// Released is what is left after [Set.Release].
+func (s Set) Released() Set {
+	left := Set{}
+	for key, value := range s {
+		if !strings.HasPrefix(key, Prefix) {
+			left[key] = value
+		}
+	}
+	return left
+}
+
 // CallerDiffs is what a plan shows of a new object's tags.
 func (s Set) CallerDiffs() []provider.Diff {
 	return slices.DeleteFunc(Compare(nil, s).Diffs, func(d provider.Diff) bool { return d.Kind == provider.Bookkeeping })
