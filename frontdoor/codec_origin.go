@@ -9,7 +9,6 @@ import (
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
 	"github.com/interlock/interlock/frontdoor/internal/val"
-	"github.com/interlock/interlock/provider"
 )
 
 const (
@@ -95,7 +94,7 @@ func readOriginGroup(document []byte, _ links) (OriginGroup, error) {
 
 func (o Origin) normal() Origin {
 	n := Origin{
-		Host: lowerLiteral(o.Host), HostHeader: lowerLiteral(o.HostHeader),
+		Host: val.LowerLiteral(o.Host), HostHeader: val.LowerLiteral(o.HostHeader),
 		HTTPPort: cmp.Or(o.HTTPPort, 80), HTTPSPort: cmp.Or(o.HTTPSPort, 443),
 		Priority: cmp.Or(o.Priority, 1), Weight: cmp.Or(o.Weight, defaultOriginWeight),
 		SkipCertificateNameCheck: o.SkipCertificateNameCheck, Disabled: o.Disabled,
@@ -106,13 +105,6 @@ func (o Origin) normal() Origin {
 		n.PrivateLink = &PrivateLink{TargetID: strings.ToLower(link.TargetID), Location: location, GroupID: link.GroupID, Message: link.Message}
 	}
 	return n
-}
-
-func lowerLiteral(v provider.Value) provider.Value {
-	if _, reference := v.Ref(); reference {
-		return v
-	}
-	return provider.Literal(strings.ToLower(v.String()))
 }
 
 // wire takes an origin whose values are literals.

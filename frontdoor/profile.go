@@ -116,13 +116,8 @@ func (o *observer) release(r *resource) provider.Run {
 	}
 	return func(ctx context.Context, env provider.Env) error {
 		for _, tagged := range append(r.childrenOf(endpointKind), r) {
-			remaining, own := tagging.Set{}, tagged.Tags.Release().Unset
-			for key, value := range tagged.Tags {
-				if !slices.Contains(own, key) {
-					remaining[key] = value
-				}
-			}
-			if !tagged.ours || len(own) == 0 {
+			remaining := tagged.Tags.Released()
+			if !tagged.ours || len(remaining) == len(tagged.Tags) {
 				continue
 			}
 			body, err := naming.WithTags([]byte("{}"), remaining)

@@ -5,13 +5,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	azarm "github.com/Azure/azure-sdk-for-go/sdk/azcore/arm"
 
 	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
@@ -61,34 +62,18 @@ func NewProvider(subscription, resourceGroup string, credential azcore.TokenCred
 	p := &Provider{subscription: subscription, resourceGroup: resourceGroup, options: val.OrZero(options)}
 	p.options.Name = cmp.Or(p.options.Name, DefaultName)
 	p.options.ValidationDeadline = cmp.Or(p.options.ValidationDeadline, 90*time.Minute)
-	p.options.Propagation = cmp.Or(p.options.Propagation, 20*time.Minute)
+	p.options.Propagation = cmp.Or(p.options.Propagation, operation.Propagation)
 	p.options.ResourceGroups, p.options.SharedProfiles = slices.Clone(p.options.ResourceGroups), slices.Clone(p.options.SharedProfiles)
-	if subscription == "" || resourceGroup == "" || credential == nil {
-		p.problems.Add("NewProvider", "the subscription, the resource group or the credential is missing", "pass all three")
-		return p
-	}
-	p.problems = p.checkScope()
-	if min(p.options.ValidationDeadline, p.options.Propagation) < 0 {
-		p.problems.Add("frontdoor.Options", "a duration is negative", "use a positive one, or 0 for the default")
-	}
-	var err error
-	if p.client, err = arm.NewClient(credential, p.options.Client); err != nil {
-		p.problems.Add("Options.Client", err.Error(), "correct the client's options")
-	}
-	return p
-}
-
-// checkScope looks at the names that go into URLs and that no Spec holds.
-func (p *Provider) checkScope() provider.Problems {
-	v := check.Into(new(provider.Problems))
-	v.Scope(p.subscription, p.resourceGroup, p.options.ResourceGroups)
+	v := check.Into(&p.problems)
+	v.Durations("frontdoor.Options", p.options.ValidationDeadline, p.options.Propagation)
+	p.client = v.Client(subscription, resourceGroup, p.options.ResourceGroups, credential, p.options.Client)
 	for i, shared := range p.options.SharedProfiles {
 		path := fmt.Sprintf("Options.SharedProfiles[%d]", i)
 		v.ResourceGroup(path+".ResourceGroup", shared.ResourceGroup)
 		// Objects are told apart by their profile's name alone.
 		v.Name(path+".Name", "shared profiles", shared.Name, check.UsualNames, 0)
 	}
-	return *v.Problems
+	return p
 }
 
 // Name implements [provider.Provider].
@@ -115,7 +100,7 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 		return nil, err
 	}
 	return &provider.Snapshot{
-		Scope:  fmt.Sprintf("Azure subscription %s, resource group %s", strings.ToLower(p.subscription), strings.ToLower(p.resourceGroup)),
+		Scope:  naming.Scope(p.subscription, p.resourceGroup),
 		Places: p.places(),
 		Live:   live,
 		Objects: func(planning provider.Planning) (*provider.Description, error) {

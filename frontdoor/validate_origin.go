@@ -58,8 +58,7 @@ func (c *profileCheck) useGroup(path, name string) {
 func (c *profileCheck) originNames(path string, r Route) {
 	for _, g := range c.p.OriginGroups {
 		for _, o := range g.Origins {
-			ref, _ := o.Host.Ref()
-			unverifiable := ref.Kind == "balancer" && !o.SkipCertificateNameCheck && o.HostHeader.IsZero()
+			unverifiable := check.Unverifiable(o.Host, o.HostHeader) && !o.SkipCertificateNameCheck
 			if unverifiable && strings.EqualFold(g.Name, r.OriginGroup) && r.Forwarding != HTTPOnly {
 				c.Add(path+".Forwarding", fmt.Sprintf("origin %q is a balancer's own name, which no certificate covers", o.Name),
 					"give the origin one of the balancer's Hosts, set its SkipCertificateNameCheck, or forward over HTTP")

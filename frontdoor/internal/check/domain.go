@@ -30,12 +30,3 @@ func (v *Checker) KeyVaultSecret(path, id, version string) {
 func (v *Checker) FirewallID(path, id string) {
 	v.ResourceID(path, id, "Microsoft.Network/FrontDoorWebApplicationFirewallPolicies")
 }
-
-// Scope checks the names that go into a provider's URLs and that no Spec holds.
-func (v *Checker) Scope(subscription, resourceGroup string, more []string) {
-	if !HostLabelForm.MatchString(subscription) {
-		v.Add("NewProvider", fmt.Sprintf("%q is not a subscription's ID", subscription), "pass the ID alone")
-	}
-	v.ResourceGroup("NewProvider", resourceGroup)
-	Each("Options.ResourceGroups", more, v.ResourceGroup)
-}

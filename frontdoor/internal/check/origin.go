@@ -27,6 +27,12 @@ func (v *Checker) Server(path string, host, header provider.Value, httpPort, htt
 	v.Between(path+".Weight", weight, 1, 1000)
 }
 
+// Unverifiable reports whether a server is a load balancer's own name, for which no certificate is issued.
+func Unverifiable(host, header provider.Value) bool {
+	ref, _ := host.Ref()
+	return ref.Kind == "balancer" && header.IsZero()
+}
+
 // Probe checks a health probe.
 func (v *Checker) Probe(path, urlPath, protocol string, interval provider.Duration) {
 	if !strings.HasPrefix(urlPath, "/") || HasBlankOr(urlPath, "#") {

@@ -52,6 +52,11 @@ func OfHost(host string) string {
 	return strings.NewReplacer(".", "-", "*", "wildcard").Replace(hostname.Normal(host))
 }
 
+// Scope names the place of a provider in a saved plan.
+func Scope(subscription, resourceGroup string) string {
+	return fmt.Sprintf("Azure subscription %s, resource group %s", strings.ToLower(subscription), strings.ToLower(resourceGroup))
+}
+
 // tagPrefix begins the stack's own tags in Azure, where Front Door takes no colon in a key.
 const tagPrefix = "interlock-"
 

@@ -17,8 +17,10 @@ import (
 
 const (
 	// Usual is how long a write takes.
-	Usual    = 30 * time.Second
-	deadline = time.Hour
+	Usual = 30 * time.Second
+	// Propagation is how long it then takes, by default, to reach the edge.
+	Propagation = 20 * time.Minute
+	deadline    = time.Hour
 )
 
 // Lock is held until a write's operation ends. Profiles never wait for each other.

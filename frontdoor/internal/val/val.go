@@ -98,3 +98,11 @@ func Units(d provider.Duration, unit time.Duration) *int32 {
 func FromUnits(n int32, unit time.Duration) provider.Duration {
 	return provider.Duration(time.Duration(n) * unit)
 }
+
+// LowerLiteral puts a host in lower case. A reference stays as it is.
+func LowerLiteral(v provider.Value) provider.Value {
+	if _, reference := v.Ref(); reference {
+		return v
+	}
+	return provider.Literal(strings.ToLower(v.String()))
+}

@@ -1,0 +1,129 @@
+package classic
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/frontdoor/armfrontdoor/v2"
+
+	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
+	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/retry"
+)
+
+// recordDeadline is for Azure's resolvers, which may hold an old answer for its TTL.
+const recordDeadline = 30 * time.Minute
+
+var recordPolling = retry.Polling{Initial: 2 * time.Second, Max: 20 * time.Second}
+
+// describeRecord asks for a frontend's CNAME, and has Azure see it before the frontend is added,
+// or see it gone before the frontend is removed.
+func (i *item) describeRecord() {
+	d, host := i.door, i.key.label
+	if i.goes() {
+		// A managed certificate that is on its way needs the record.
+		d.Addresses = append(d.Addresses, provider.Address{Host: host, Leaves: true, Ready: d.before(updating).Needs})
+		i.add("await-cname-removal", i.awaitRemoval())
+		return
+	}
+	declared, at := d.spec.frontend(host)
+	address := provider.Address{
+		Host: host, Path: check.Index(d.path+".Frontends", at) + ".Host", For: i.ID, RecordOptions: declared.Records,
+		Target: DefaultHost(d.name).In(d.options.Name), ResourceID: provider.Literal(d.content().id.Key()), Precedes: i.comes() || i.https.gains(),
+	}
+	if !address.Precedes {
+		// Only a host that was added through its afdverify record can have clients elsewhere.
+		if address.Lead = d.options.Propagation; d.writes[updating].needed && !i.https.early {
+			address.Ready = needs(d.wrote(updating)).Needs
+		}
+	}
+	if d.Addresses = append(d.Addresses, address); !i.comes() {
+		return
+	}
+	ready := needs(d.exists()).With(graph.Facts{Needs: d.Followed(host)})
+	if declared.Records.External || !d.HasZone(host) {
+		ready = i.askCaller(address, ready)
+	}
+	i.add("await-cname", i.awaitRecord(true, ready))
+}
+
+// askCaller tells the caller of a record that is theirs to create, unless Azure sees it already.
+func (i *item) askCaller(address provider.Address, ready graph.Facts) graph.Facts {
+	d := i.door
+	var state atomic.Pointer[provider.ProofState]
+	state.Store(&provider.ProofState{})
+	checked := graph.Condition("Azure has looked for the CNAME of " + address.Host)
+	i.reach(checked)
+	i.add("check-cname", provider.Step{State: graph.State{Facts: ready}, Wait: true, Run: func(ctx context.Context, env provider.Env) error {
+		target, err := env.Value(address.Target)
+		if err != nil {
+			return err
+		}
+		seen, err := d.seesRecord(ctx, address.Host)
+		state.Store(&provider.ProofState{Name: address.Host, Value: target, Accepted: seen})
+		return err
+	}})
+	i.onRecord = func() { state.Store(&provider.ProofState{Accepted: true}) }
+	d.Proofs = append(d.Proofs, provider.Proof{
+		Host: address.Host, Path: address.Path, For: i.ID, Shared: true, External: true, Needs: needs(checked).Needs,
+		State: func() provider.ProofState { return *state.Load() },
+	})
+	return needs(provider.Published(i.ID, address.Host))
+}
+
+func (i *item) awaitRecord(wanted bool, after graph.Facts) provider.Step {
+	d, host := i.door, i.key.label
+	return provider.Step{State: graph.State{Facts: after}, Wait: true, Deadline: recordDeadline, Run: func(ctx context.Context, env provider.Env) error {
+		env.Report(fmt.Sprintf("Azure has yet to see that %s %s at %s", host, *val.EnumIf(wanted, "points", "no longer points"), d.content().host))
+		err := retry.Poll(ctx, recordPolling, func(ctx context.Context) (bool, error) {
+			seen, err := d.seesRecord(ctx, host)
+			return seen == wanted, err
+		})
+		if err == nil && i.onRecord != nil {
+			i.onRecord()
+		}
+		return err
+	}}
+}
+
+// awaitRemoval does not wait for a record that only the caller can remove.
+func (i *item) awaitRemoval() provider.Step {
+	d, host := i.door, i.key.label
+	step := i.awaitRecord(false, graph.Facts{Needs: d.Followed(host)})
+	theirs := func(p provider.Pointer) bool { return !p.Ours && (p.Host == host || p.Host == "afdverify."+host) }
+	if d.HasZone(host) && !slices.ContainsFunc(d.pointers(), theirs) {
+		return step
+	}
+	step.Run = func(ctx context.Context, _ provider.Env) error {
+		seen, err := d.seesRecord(ctx, host)
+		if seen {
+			return fmt.Errorf("%w: remove the DNS record that points %s, or afdverify.%[2]s, at %s; Azure keeps the frontend until it sees it gone", provider.ErrPending, host, d.was.host)
+		}
+		return err
+	}
+	return step
+}
+
+// seesRecord asks Azure whether a host points at the front door.
+func (d *door) seesRecord(ctx context.Context, host string) (bool, error) {
+	question, err := json.Marshal(armfrontdoor.ValidateCustomDomainInput{HostName: &host})
+	if err != nil {
+		return false, err
+	}
+	reply, err := d.client.Ask(ctx, d.content().id, "validateCustomDomain", question)
+	if err != nil {
+		return false, err
+	}
+	var answer armfrontdoor.ValidateCustomDomainOutput
+	if err := json.Unmarshal(reply, &answer); err != nil || answer.CustomDomainValidated == nil {
+		return false, errors.Join(fmt.Errorf("the check of the CNAME of %s has no answer", host), err)
+	}
+	return *answer.CustomDomainValidated, nil
+}
