@@ -13,8 +13,10 @@ func (c *Cloud) checkAlias(z *zone, s *recordSet) *failure {
 		return invented("A record set cannot have both records and a target resource.")
 	case strings.HasPrefix(key, strings.ToLower(z.id)+"/"):
 		return notSimulated("aliases of record sets")
-	case endpoint == nil || endpoint.kind != endpoints || !endpoint.provisioned():
+	case endpoint == nil || endpoint.kind != endpoints && endpoint.kind != frontDoors || !endpoint.provisioned():
 		return invented("The target resource '%s' is not an existing Front Door endpoint.", id)
+	case endpoint.kind == frontDoors && frontendFor(endpoint.settled.props(), defaultHost(endpoint.name)) == nil:
+		return invented("The target resource '%s' lacks its default frontend endpoint.", id)
 	}
 	aliases := 1
 	for _, each := range c.zones {
@@ -27,8 +29,8 @@ func (c *Cloud) checkAlias(z *zone, s *recordSet) *failure {
 	return c.checkLimit(LimitAliasesPerEndpoint, nil, aliases)
 }
 
-// emptyAliases runs after a change to an endpoint or a profile. An alias whose
-// target is gone becomes an empty set, and stays so if the target is made again.
+// emptyAliases runs after a change to an endpoint, a profile or a front door. An alias
+// whose target is gone becomes an empty set, and stays so if the target is made again.
 func (c *Cloud) emptyAliases(changed *object) {
 	if changed.doc != nil {
 		return

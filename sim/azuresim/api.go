@@ -39,15 +39,20 @@ func (c *Cloud) dispatch(r *request) (*reply, *failure) {
 		return nil, f
 	}
 	o, m := t.object, c.models[t.object.kind]
+	if f := c.admitClassic(o, r); f != nil {
+		return nil, f
+	}
 	switch {
 	case t.collection != "":
 		if method == http.MethodGet {
-			return c.list(o.children[t.collection], r)
+			return c.list(c.members(o, t.collection), r)
 		}
 	case t.action != "":
 		if method == http.MethodPost {
 			return m.actions[t.action](c, o, r)
 		}
+	case o.kind == frontendEndpoints && method != http.MethodGet:
+		// A frontend is written as a part of its front door.
 	case method == http.MethodPut:
 		return c.write(o, r)
 	case method == http.MethodDelete:
@@ -95,7 +100,7 @@ func (c *Cloud) locate(path string, write bool) (target, *failure) {
 		case len(rest) == 1:
 			return target{object: o, collection: k}, nil
 		}
-		o = c.child(o, k, rest[1])
+		o = c.member(o, k, rest[1])
 	}
 	return target{object: o}, nil
 }
@@ -132,7 +137,8 @@ func (c *Cloud) parentNotFound(parentID string, k kind, write bool) *failure {
 	if write {
 		verb = "write"
 	}
+	_, typ, _ := strings.Cut(c.models[k].typeName, "/")
 	return refuse(http.StatusNotFound, "ParentResourceNotFound",
 		"Failed to perform '%s' on resource(s) of type '%s', because the parent resource '%s' could not be found.",
-		verb, strings.TrimPrefix(c.models[k].typeName, "Microsoft.Cdn/"), parentID)
+		verb, typ, parentID)
 }

@@ -21,6 +21,7 @@ var (
 	onlyEqual     = []string{"Equal"}
 	transforms    = text("transforms", "Lowercase", "Uppercase", "Trim", "UrlDecode", "UrlEncode", "RemoveNulls").list()
 	selector      = text("selector").needed()
+	redirectType  = text("redirectType", "Moved", "Found", "TemporaryRedirect", "PermanentRedirect").needed()
 	cacheDuration = regexp.MustCompile(`^(\d{1,3}\.)?([01]\d|2[0-3]):[0-5]\d:[0-5]\d$`)
 )
 
@@ -67,7 +68,7 @@ var actionShapes = map[string]shape{
 	"ModifyResponseHeader": headerShape,
 	redirectAction: {
 		typeName("UrlRedirectAction"),
-		text("redirectType", "Moved", "Found", "TemporaryRedirect", "PermanentRedirect").needed(),
+		redirectType,
 		text("destinationProtocol", "MatchRequest", "Http", "Https"),
 		text("customHostname"), text("customPath"), text("customQueryString"), text("customFragment"),
 	},

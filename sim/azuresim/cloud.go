@@ -44,6 +44,11 @@ type Cloud struct {
 	tokens     map[string]int  // issued so far, by the key of a domain
 	rejecting  map[string]bool // by host
 
+	classicOpen  bool
+	classicEdges map[string]*edge  // by the key of a front door
+	stalls       map[string]string // the substate that HTTPS stays in, by host
+	failingHTTPS map[string]bool   // by host
+
 	zones       map[string]*zone // by ID in lower case
 	etags       int              // given out so far
 	spreadUntil time.Time        // when the last write to a zone reaches the world
@@ -83,6 +88,11 @@ func New(world *sim.World, opts *Options) *Cloud {
 		tokens:     map[string]int{},
 		rejecting:  map[string]bool{},
 		edge:       edge{objects: map[string]deployed{}},
+
+		classicOpen:  o.ClassicOpen,
+		classicEdges: map[string]*edge{},
+		stalls:       map[string]string{},
+		failingHTTPS: map[string]bool{},
 	}
 	c.buckets = c.newBuckets()
 	c.engine.Do(func() { c.engine.OnDNSChange(c.lookForTokens) })

@@ -22,16 +22,23 @@ type forward struct {
 // where it goes, whichever endpoint DNS led it to.
 func (c *Cloud) serve(req sim.Request) []sim.Outcome {
 	x := c.edge.lookup()
-	s := cmp.Or(x.sites[req.Host], x.sites[wildcardOf(req.Host)])
+	return c.serveSite(&c.edge, cmp.Or(x.sites[req.Host], x.sites[wildcardOf(req.Host)]), req)
+}
+
+// serveSite takes one of an edge's sites, or nil.
+func (c *Cloud) serveSite(e *edge, s *site, req sim.Request) []sim.Outcome {
+	x := e.lookup()
 	switch {
 	case req.Protocol == sim.HTTP && req.Port != 80, req.Protocol == sim.HTTPS && req.Port != 443:
 		return dropped(0, "connection refused")
 	case s == nil:
 		return dropped(http.StatusNotFound, "no route has the host "+req.Host+", or its domain has no certificate yet")
+	case s.httpOnly && req.Protocol == sim.HTTPS:
+		return dropped(0, "the frontend "+req.Host+" has no certificate")
 	case !s.endpoint.enabled():
 		return dropped(http.StatusNotFound, "the endpoint is disabled")
 	}
-	if outcome, ended := c.edge.screen(s.waf, req); ended {
+	if outcome, ended := c.edge.screen(c.edge.objects[s.waf].doc.props(), req); ended {
 		return []sim.Outcome{outcome}
 	}
 	route, pattern := bestRoute(s.routes, req)
@@ -45,7 +52,7 @@ func (c *Cloud) serve(req sim.Request) []sim.Outcome {
 	if params := c.runRules(x, route, req, &fwd); params != nil {
 		return redirect(params, req)
 	}
-	return c.reachOrigins(x.origins[fwd.group], fwd, req)
+	return c.reachOrigins(e, fwd, req)
 }
 
 func dropped(status int, reason string) []sim.Outcome {

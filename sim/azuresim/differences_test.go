@@ -4,7 +4,7 @@ package azuresim
 // from the recorded ones. A pattern matches lines of the form
 // "cassette #index METHOD resource field: got X, recorded Y".
 var acceptedDifferences = []struct{ pattern, reason string }{
-	{`\.frontDoorId: got "[0-9a-f-]{36}", recorded "[0-9a-f-]{36}"$`, "the service draws a profile's GUID"},
+	{`\.front[dD]oorId: got "[0-9a-f-]{36}", recorded "[0-9a-f-]{36}"$`, "the service draws the GUID of a profile or a front door"},
 	{`/afdendpoints\S* \S+\.hostName: got "\S+-\w{16}\.z01\.azurefd\.net", recorded "\S+-\w{16}\.[zb]01\.azurefd\.net"$`, "the service draws an endpoint's label"},
 	{`\.validationProperties\.(validationToken|expirationDate): got ".+", recorded ".+"$`, "a token is drawn, and its expiry follows the clock"},
 	{`/secrets\S* \S+\.(certificateAuthority|expirationDate|thumbprint): got ".+", recorded ".+"$`, "the simulated vault holds no real certificate"},
@@ -14,6 +14,7 @@ var acceptedDifferences = []struct{ pattern, reason string }{
 	{`/dnszones/\S+ \.message: got "The resource record '\w+' does not exist in resource group '\S+' of subscription '[0-]+'\.", recorded "The resource record '\w+' does not exist in resource group '\S+' of subscription '\S+'\."$`, "the recorder left the subscription in this message"},
 
 	{`\.tlsSettings\.cipherSuiteSetType: got "TLS12_2022", recorded nothing$`, "a newer API added cipher suites"},
+	{`^classic-https-2021/.*\.extendedProperties: got \{\}, recorded nothing$`, "a newer API added extended properties to classic"},
 	{`\.enforceMtls: got "Disabled", recorded nothing$`, "a newer API added mutual TLS"},
 	{`/origingroups\S* \S+\.authentication: got null, recorded nothing$`, "a newer API added origin authentication"},
 	{`^(afd-2023/|aso/Test_CDN_).*\.ruleSetName: got "\w+", recorded nothing$`, "the service names a rule's set only in the recording of 2026"},

@@ -41,10 +41,14 @@ func (c *Cloud) shadowed(z *zone, name string) bool {
 }
 
 func (c *Cloud) answers(s *recordSet) []string {
-	if endpoint := c.objects[s.target()]; endpoint != nil {
-		return []string{hostOf(endpoint.doc)}
+	switch target := c.objects[s.target()]; {
+	case target == nil:
+		return s.values()
+	case target.kind == frontDoors:
+		return []string{defaultHost(target.name)}
+	default:
+		return []string{hostOf(target.doc)}
 	}
-	return s.values()
 }
 
 func (s *recordSet) ttl() time.Duration { return time.Duration(s.props.number("TTL")) * time.Second }

@@ -90,7 +90,7 @@
 //
 // # Not modelled
 //
-// Classic Front Door, batch rule sets, and differences between API versions.
+// Batch rule sets, and differences between API versions.
 // Writing or listing DNS zones, delegation by NS records, and aliases of anything
 // but an endpoint. Bearer tokens are not checked. Certificates never come up for
 // renewal by themselves, and CAA records do not stop them. Private links need no

@@ -12,6 +12,7 @@ const (
 	customerCertificate = "CustomerCertificate"
 
 	maxManagedHost = 64
+	serviceZone    = ".azurefd.net"
 )
 
 func domainModel() *model {
@@ -57,7 +58,7 @@ func active(domain *object) bool { return ownCertificate(domain.doc) || domain.v
 func (c *Cloud) prepareDomain(o *object, next document) *failure {
 	host := hostOf(next)
 	switch {
-	case len(host) > 253 || !hostName.MatchString(strings.TrimPrefix(host, "*.")) || strings.HasSuffix(host, ".azurefd.net"):
+	case !isCustomHost(host):
 		return invented("The host name '%s' is not valid for a custom domain.", host)
 	case o.doc == nil:
 		if f := c.checkHostFree(o.profile, host); f != nil {
@@ -71,6 +72,10 @@ func (c *Cloud) prepareDomain(o *object, next document) *failure {
 		return conflict("The custom domain '%s' cannot be updated until its validation has finished.", o.name)
 	}
 	return c.prepareTLS(o, host, next.props().at("tlsSettings"))
+}
+
+func isCustomHost(host string) bool {
+	return len(host) <= 253 && hostName.MatchString(strings.TrimPrefix(host, "*.")) && !strings.HasSuffix(host, serviceZone)
 }
 
 func (c *Cloud) prepareTLS(o *object, host string, tls document) *failure {
@@ -97,11 +102,16 @@ func (c *Cloud) prepareTLS(o *object, host string, tls document) *failure {
 	case secret.owner != nil:
 		return managedSecret()
 	}
-	names := secret.doc.props().texts("parameters", "subjectAlternativeNames")
-	if !slices.Contains(names, host) && !slices.Contains(names, wildcardOf(host)) {
+	if !covers(secret.doc.props().at("parameters"), host) {
 		return invented("The certificate in secret '%s' does not cover '%s'.", secret.name, host)
 	}
 	return nil
+}
+
+// covers reports whether the certificate that a secret describes is good for a host.
+func covers(params document, host string) bool {
+	names := params.texts("subjectAlternativeNames")
+	return slices.Contains(names, host) || slices.Contains(names, wildcardOf(host))
 }
 
 // wildcardOf returns the one wildcard name that covers a host.

@@ -20,6 +20,7 @@ type deployed struct {
 	key, name, parent string
 	doc               document // nil for a removal
 	inactive          bool     // a domain that has no certificate yet
+	classic           *edge    // all that a classic front door serves
 }
 
 type edgeIndex struct {
@@ -32,7 +33,8 @@ type edgeIndex struct {
 type site struct {
 	endpoint document
 	routes   []document // the enabled ones
-	waf      document   // nil if no policy covers it
+	waf      string     // the key of its WAF policy, if it has one
+	httpOnly bool       // a classic frontend, which is a site even without a certificate
 }
 
 // deploy sends objects to the edge as they are now, as one change. The lag is
@@ -40,8 +42,12 @@ type site struct {
 func (c *Cloud) deploy(objects ...*object) {
 	changes := make([]deployed, len(objects))
 	for i, o := range objects {
+		if o.classic() {
+			changes[i] = deployedFrontDoor(o.profile)
+			continue
+		}
 		inactive := o.kind == domains && !ownCertificate(o.settled) && !o.validation.certified()
-		changes[i] = deployed{o.kind, o.key, o.name, o.parent.key, o.settled, inactive}
+		changes[i] = deployed{kind: o.kind, key: o.key, name: o.name, parent: o.parent.key, doc: o.settled, inactive: inactive}
 	}
 	c.after(c.timing.EdgeLag, func() {
 		for _, change := range changes {
@@ -53,6 +59,10 @@ func (c *Cloud) deploy(objects ...*object) {
 }
 
 func (c *Cloud) arrive(change deployed) {
+	if change.kind == frontDoors {
+		c.frontDoorArrives(change)
+		return
+	}
 	old := c.edge.objects[change.key]
 	if change.doc == nil {
 		delete(c.edge.objects, change.key)
@@ -72,7 +82,7 @@ func (e *edge) lookup() *edgeIndex {
 		return e.index
 	}
 	x := &edgeIndex{sites: map[string]*site{}, origins: map[string][]document{}, rules: map[string][]document{}}
-	wafs := map[string]document{} // by the key of a domain or an endpoint
+	wafs := map[string]string{} // by the key of a domain or an endpoint
 	var routed []deployed
 	for _, key := range slices.Sorted(maps.Keys(e.objects)) {
 		o := e.objects[key]
@@ -86,9 +96,8 @@ func (e *edge) lookup() *edgeIndex {
 		case rules:
 			x.rules[o.parent] = append(x.rules[o.parent], props)
 		case securityPolicies:
-			waf := e.objects[policyWAF(props)[0]].doc.props()
 			for _, covered := range policyCovers(props) {
-				wafs[covered] = waf
+				wafs[covered] = policyWAF(props)[0]
 			}
 		}
 	}
@@ -102,7 +111,7 @@ func (e *edge) lookup() *edgeIndex {
 	return x
 }
 
-func (e *edge) addRoute(x *edgeIndex, route deployed, wafs map[string]document) {
+func (e *edge) addRoute(x *edgeIndex, route deployed, wafs map[string]string) {
 	props := route.doc.props()
 	keys := routeDomains(props)
 	if linksDefault(props) {

@@ -62,15 +62,11 @@ func (c *Cloud) prepareEndpoint(o *object, next document) *failure {
 
 // purge only takes its time, since the edge caches nothing.
 func (c *Cloud) purge(o *object, r *request) (*reply, *failure) {
-	body, f := parseDocument(r.call.Body)
-	if f == nil {
-		f = purgeShape.apply(body, "AfdPurgeParameters")
-	}
-	if f != nil {
+	if _, f := purgeShape.parse(r.call.Body, "AfdPurgeParameters"); f != nil {
 		return nil, f
 	}
 	if !o.provisioned() {
 		return nil, wrongState()
 	}
-	return c.begin(&operation{verb: purging, object: o}, c.timing.Purge, r), nil
+	return c.begin(&operation{verb: aside, object: o}, c.timing.Purge, r), nil
 }

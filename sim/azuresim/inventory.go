@@ -20,7 +20,8 @@ type Resource struct {
 
 	// Document is what was last written, with the service's defaults, as JSON
 	// with sorted keys. References are in lower case, and lists whose order means
-	// nothing are sorted.
+	// nothing are sorted. A classic front door's has the HTTPS state and
+	// configuration of each frontend, and not its rules engines, which are Resources.
 	Document string
 
 	// Stuck marks a domain that cannot be deleted, even if nobody has tried yet.
@@ -34,7 +35,7 @@ func (c *Cloud) Inventory() []Resource {
 	c.engine.Do(func() {
 		for _, o := range slices.SortedFunc(maps.Values(c.objects), byKey) {
 			if o.kind != resourceGroups && o.owner == nil {
-				inventory = append(inventory, Resource{o.key, o.name, c.models[o.kind].typeName, o.state(), canonical(o.doc), o.stuck})
+				inventory = append(inventory, Resource{o.key, o.name, c.models[o.kind].typeName, o.state(), canonical(withHTTPS(o)), o.stuck})
 			}
 		}
 	})
@@ -86,7 +87,9 @@ func (z *zone) describe(s *recordSet) DNSRecord {
 	return record
 }
 
-func canonical(doc document) string {
+func canonical(doc document) string { return string(encode(canonicalized(doc))) }
+
+func canonicalized(doc document) document {
 	doc = doc.clone()
 	walk(doc.props(), func(d document, key string) {
 		if id := d.text(key); key == "id" && id != "" {
@@ -96,7 +99,7 @@ func canonical(doc document) string {
 			slices.SortStableFunc(d.list(key), func(a, b any) int { return strings.Compare(itemKey(a), itemKey(b)) })
 		}
 	})
-	return string(encode(doc))
+	return doc
 }
 
 // Put writes a resource as somebody else would, under the same rules, and then
@@ -108,6 +111,9 @@ func (c *Cloud) Patch(id, body string) error { return c.asStranger(http.MethodPa
 
 // Delete is like [Cloud.Put], for a deletion.
 func (c *Cloud) Delete(id string) error { return c.asStranger(http.MethodDelete, id, "") }
+
+// Post is like [Cloud.Put], for an action such as ".../frontendEndpoints/www/enableHttps".
+func (c *Cloud) Post(id, body string) error { return c.asStranger(http.MethodPost, id, body) }
 
 func (c *Cloud) asStranger(method, id, body string) error {
 	call := &Call{Method: method, Path: id, Body: []byte(body), Write: true}

@@ -26,6 +26,14 @@ const (
 	LimitProfilesPerSubscription Limit = "profiles-per-subscription"     // 500
 	LimitWAFsPerSubscription     Limit = "waf-policies-per-subscription" // 100
 
+	LimitFrontDoorsPerSubscription Limit = "front-doors-per-subscription" // 100; this and the next six are for classic
+	LimitFrontendsPerFrontDoor     Limit = "frontends-per-front-door"     // 500
+	LimitRoutingRulesPerFrontDoor  Limit = "routing-rules-per-front-door" // 500
+	LimitPoolsPerFrontDoor         Limit = "backend-pools-per-front-door" // 50
+	LimitBackendsPerPool           Limit = "backends-per-pool"            // 100
+	LimitPatternsPerRoutingRule    Limit = "patterns-per-routing-rule"    // 25
+	LimitRulesPerEngine            Limit = "rules-per-engine"             // 25
+
 	LimitRecordSetsPerZone  Limit = "record-sets-per-zone" // 10000
 	LimitRecordsPerSet      Limit = "records-per-set"      // 20
 	LimitAliasesPerEndpoint Limit = "aliases-per-endpoint" // 20
@@ -57,6 +65,14 @@ var defaultLimits = map[Limit]struct{ standard, premium int }{
 	LimitAliasesPerEndpoint:      {20, 20},
 	LimitReadBurst:               {250, 250},
 	LimitWriteBurst:              {200, 200},
+
+	LimitFrontDoorsPerSubscription: {100, 100},
+	LimitFrontendsPerFrontDoor:     {500, 500},
+	LimitRoutingRulesPerFrontDoor:  {500, 500},
+	LimitPoolsPerFrontDoor:         {50, 50},
+	LimitBackendsPerPool:           {100, 100},
+	LimitPatternsPerRoutingRule:    {25, 25},
+	LimitRulesPerEngine:            {25, 25},
 }
 
 // limit returns a quota for the tier of a profile, which may be nil.

@@ -25,6 +25,10 @@ const (
 	domains          kind = "customdomains"
 	secrets          kind = "secrets"
 	securityPolicies kind = "securitypolicies"
+
+	frontDoors        kind = "providers/Microsoft.Network/frontdoors"
+	frontendEndpoints kind = "frontendendpoints"
+	rulesEngines      kind = "rulesengines"
 )
 
 // A model is how the service treats one kind. Any function but pace may be nil.
@@ -69,6 +73,10 @@ func newModels() map[kind]*model {
 		domains:          domainModel(),
 		secrets:          secretModel(),
 		securityPolicies: securityPolicyModel(),
+
+		frontDoors:        frontDoorModel(),
+		frontendEndpoints: frontendModel(),
+		rulesEngines:      rulesEngineModel(),
 	}
 }
 
@@ -89,7 +97,7 @@ type object struct {
 	id, name string
 	key      string // the ID in lower case
 	parent   *object
-	profile  *object // itself for a profile; nil outside one
+	profile  *object // itself for a profile or a classic front door; nil outside one
 	children map[kind][]*object
 
 	doc     document   // what reads show; nil if the object does not exist
@@ -102,6 +110,7 @@ type object struct {
 	validation validation   // of a domain
 	stuck      bool         // a domain that the backend will never let go
 	owner      *object      // of a managed secret: its domain
+	door       *frontDoor   // of a classic front door
 }
 
 // child returns the object of that name, or one that has yet to be inserted.
@@ -112,8 +121,11 @@ func (c *Cloud) child(parent *object, k kind, name string) *object {
 		return o
 	}
 	o := &object{kind: k, id: id, name: name, key: key, parent: parent, profile: parent.profile}
-	if k == profiles {
+	switch k {
+	case profiles:
 		o.profile = o
+	case frontDoors:
+		o.profile, o.door = o, &frontDoor{https: map[string]*customHTTPS{}}
 	}
 	return o
 }
@@ -178,6 +190,9 @@ func (o *object) within(ancestor *object) bool {
 	return o != nil && (o == ancestor || o.parent.within(ancestor))
 }
 
+// classic reports whether o is a classic front door, or a part of one.
+func (o *object) classic() bool { return o.profile != nil && o.profile.kind == frontDoors }
+
 func (o *object) deleting() bool {
 	return o != nil && (o.op != nil && o.op.verb == deleting || o.parent.deleting())
 }
@@ -189,7 +204,7 @@ func (o *object) state() string {
 	switch {
 	case o.deleting():
 		return string(deleting)
-	case o.op != nil && o.op.verb != purging:
+	case o.op != nil && o.op.verb != aside:
 		return string(o.op.verb)
 	case o.failed:
 		return "Failed"

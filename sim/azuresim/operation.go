@@ -2,12 +2,22 @@ package azuresim
 
 import (
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/interlock/interlock/sim"
 )
 
-const operationResults = "/providers/Microsoft.Cdn/operationresults/"
+const (
+	operationResults        = "/providers/Microsoft.Cdn/operationresults/"
+	classicOperationResults = "/providers/Microsoft.Network/frontdooroperationresults/"
+)
+
+// operationPath yields an operation's ID, and what its Location adds to that.
+var operationPath = regexp.MustCompile(`(?i)(?:` + regexp.QuoteMeta(operationResults) + `|` +
+	regexp.QuoteMeta(classicOperationResults) + `)([^/]*)(.*)`)
 
 // A verb is what an operation does, named like the state that it causes.
 type verb string
@@ -16,7 +26,7 @@ const (
 	creating verb = "Creating"
 	updating verb = "Updating"
 	deleting verb = "Deleting"
-	purging  verb = "Purging" // causes no state
+	aside    verb = "Aside" // an action that causes no state, and holds up no write by itself
 )
 
 // An operation is a write that goes on after its reply.
@@ -24,21 +34,18 @@ type operation struct {
 	verb    verb
 	object  *object
 	call    *Call
-	upgrade func()   // takes the place of a write to the profile
-	failure *failure // that it will end in
-	applies bool     // in spite of the failure
-	raced   bool     // a route's, which a rule operation overlapped
+	upgrade func()     // takes the place of a write to the profile
+	failure *failure   // that it will end in
+	applies bool       // in spite of the failure
+	raced   bool       // a route's, which a rule operation overlapped
+	timer   *sim.Timer // that ends it
 	ended   bool
 }
 
 // begin starts an operation, and returns the reply that announces it.
 func (c *Cloud) begin(op *operation, d time.Duration, r *request) *reply {
 	o := op.object
-	op.call = r.call
-	if op.failure == nil && !r.stranger {
-		c.applyDoom(op)
-	}
-	if op.verb != purging {
+	if op.verb != aside {
 		o.op = op
 		for _, other := range o.profile.running {
 			noteRace(op, other)
@@ -46,11 +53,24 @@ func (c *Cloud) begin(op *operation, d time.Duration, r *request) *reply {
 		}
 		o.profile.running = append(o.profile.running, op)
 	}
-	c.after(c.jitter(d), func() { c.end(op) })
+	op.timer = c.after(c.jitter(d), func() { c.end(op) })
+	return c.announce(op, r)
+}
 
+// announce makes an operation known. Something else has to end it.
+func (c *Cloud) announce(op *operation, r *request) *reply {
+	o := op.object
+	op.call = r.call
+	if op.failure == nil && !r.stranger {
+		c.applyDoom(op)
+	}
 	id := guid("operation", len(c.operations))
 	c.operations[id] = op
-	link := r.origin + o.profile.parent.id + operationResults + id
+	results := operationResults
+	if o.classic() {
+		results = classicOperationResults
+	}
+	link := r.origin + o.profile.parent.id + results + id
 	query := "?api-version=2024-02-01&h=" + digest(16, id)
 	answer := &reply{status: http.StatusCreated, operation: link + query, retryAfter: c.scaled(c.timing.RetryAfter)}
 	if op.verb != creating {
@@ -62,8 +82,11 @@ func (c *Cloud) begin(op *operation, d time.Duration, r *request) *reply {
 
 // resultPath is like "/profileresults/p/afdendpointresults/e".
 func resultPath(o *object) string {
-	if o.kind == profiles {
+	switch o.kind {
+	case profiles:
 		return "/profileresults/" + o.name
+	case frontDoors:
+		return "/frontdoorresults/" + o.name
 	}
 	singular := strings.Replace(strings.TrimSuffix(string(o.kind), "s"), "policie", "policy", 1)
 	return resultPath(o.parent) + "/" + singular + "results/" + o.name
@@ -74,15 +97,15 @@ func (c *Cloud) end(op *operation) {
 	op.ended = true
 	op.call.Ended = c.engine.Now()
 	op.call.note(op.failure)
-	if op.verb == purging {
+	if op.verb == aside {
 		return
 	}
 	o.op = nil
 	o.profile.running = slices.DeleteFunc(o.profile.running, func(other *operation) bool { return other == op })
-	switch takesEffect := op.failure == nil || op.applies; {
-	case takesEffect && op.upgrade != nil:
+	switch {
+	case op.takesEffect() && op.upgrade != nil:
 		op.upgrade()
-	case takesEffect:
+	case op.takesEffect():
 		c.commit(op)
 	case o.settled != nil:
 		o.doc = o.settled
@@ -90,15 +113,16 @@ func (c *Cloud) end(op *operation) {
 	o.failed = op.failure != nil
 }
 
+func (op *operation) takesEffect() bool { return op.failure == nil || op.applies }
+
 func isPoll(method, path string) bool {
-	return method == http.MethodGet && strings.Contains(strings.ToLower(path), strings.ToLower(operationResults))
+	return method == http.MethodGet && operationPath.MatchString(path)
 }
 
 // poll answers at both of an operation's URLs.
 func (c *Cloud) poll(r *request) (*reply, *failure) {
-	_, rest, _ := strings.Cut(strings.ToLower(r.call.Path), strings.ToLower(operationResults))
-	id, _, byLocation := strings.Cut(rest, "/")
-	op := c.operations[id]
+	parts := operationPath.FindStringSubmatch(strings.ToLower(r.call.Path))
+	op, byLocation := c.operations[parts[1]], parts[2] != ""
 	switch {
 	case op == nil:
 		return nil, refuse(http.StatusNotFound, "NotFound", "The requested resource was not found.")
@@ -108,7 +132,7 @@ func (c *Cloud) poll(r *request) (*reply, *failure) {
 		return &reply{status: http.StatusAccepted, location: r.origin + r.call.Path + "?" + r.query.Encode()}, nil
 	case op.failure != nil:
 		return &reply{status: http.StatusBadRequest, body: op.failure.body()}, nil
-	case op.verb == purging || op.object.doc == nil:
+	case op.verb == aside || op.object.doc == nil:
 		return &reply{status: http.StatusNoContent}, nil
 	}
 	return &reply{status: http.StatusOK, body: c.view(op.object)}, nil

@@ -21,9 +21,9 @@ type Options struct {
 	// Concurrency says whether the operations of a profile may overlap.
 	Concurrency Concurrency
 
-	// GroupLabel turns the name of an origin group into its label in a
-	// [sim.Outcome]. By default that is the name in lower case. It must not use
-	// the cloud or the world.
+	// GroupLabel turns the name of an origin group or a backend pool into its
+	// label in a [sim.Outcome]. By default that is the name in lower case. It must
+	// not use the cloud or the world.
 	GroupLabel func(name string) string
 
 	// PageSize is the most items in a page of a listing. Zero means 5.
@@ -50,6 +50,15 @@ type Options struct {
 	// NeverValidate leaves domains with managed certificates Pending whatever DNS
 	// holds, until their tokens expire.
 	NeverValidate bool
+
+	// ClassicOpen starts the cloud in the era when classic front doors, their
+	// custom frontends and their managed certificates could be created. Otherwise
+	// those three are refused, as they are today. See [Cloud.SetClassicOpen].
+	ClassicOpen bool
+
+	// QueueCertificates makes a classic front door work on one HTTPS operation at
+	// a time. The others are accepted, and wait in their first substate.
+	QueueCertificates bool
 }
 
 // Concurrency is how a profile treats a write while one of its operations runs.
@@ -87,6 +96,11 @@ type Timing struct {
 	TokenRefresh   time.Duration // from a refresh to the new token
 	DNSSpread      time.Duration // from a write to a record set until the name servers have it
 
+	// So are these, for classic Front Door. Deleting one takes DeleteProfile.
+	FrontDoor          time.Duration // to create or update one
+	ClassicCertificate time.Duration // to enable or disable HTTPS on a frontend
+	Migration          time.Duration // to prepare, to commit or to abort one
+
 	// These are exact.
 	EdgeLag         time.Duration // from the end of an operation until it affects traffic
 	RetryAfter      time.Duration // sent when an operation starts; zero sends none
@@ -116,5 +130,9 @@ func DefaultTiming() *Timing {
 		EdgeLag:         5 * time.Minute,
 		RetryAfter:      10 * time.Second,
 		ThrottlePenalty: 5 * time.Second,
+
+		FrontDoor:          45 * time.Second,
+		ClassicCertificate: 15 * time.Minute,
+		Migration:          2 * time.Minute,
 	}
 }

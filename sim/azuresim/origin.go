@@ -45,9 +45,8 @@ func (c *Cloud) prepareOrigin(o *object, next document) *failure {
 	if props[nameCheck] == nil {
 		props[nameCheck] = o.doc == nil // the default differs between a create and an update
 	}
-	host := props.text("hostName")
-	if _, err := netip.ParseAddr(host); err != nil && !hostName.MatchString(host) {
-		return invented("The origin host name '%s' is neither a domain name nor an IP address.", host)
+	if f := checkAddress(props.text("hostName")); f != nil {
+		return f
 	}
 	if props["originHostHeader"] == "" {
 		return invented("The origin host header must be a host name or null.")
@@ -70,6 +69,13 @@ func (c *Cloud) prepareOrigin(o *object, next document) *failure {
 	}
 	if !props.enabled() {
 		return checkNotLast(o)
+	}
+	return nil
+}
+
+func checkAddress(host string) *failure {
+	if _, err := netip.ParseAddr(host); err != nil && !hostName.MatchString(host) {
+		return invented("The origin host name '%s' is neither a domain name nor an IP address.", host)
 	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -27,14 +28,8 @@ func originGroupModel() *model {
 			nested("authentication"),
 		},
 		prepare: func(_ *Cloud, _ *object, next document) *failure {
-			balancing, probe := next.props().at("loadBalancingSettings"), next.props().at("healthProbeSettings")
-			if balancing.number("successfulSamplesRequired") > balancing.number("sampleSize") {
-				return invented("SuccessfulSamplesRequired must not exceed SampleSize.")
-			}
-			if probe != nil && !strings.HasPrefix(probe.text("probePath"), "/") {
-				return invented("The probe path must start with '/'.")
-			}
-			return nil
+			return cmp.Or(checkSamples(next.props().at("loadBalancingSettings")),
+				checkProbePath(next.props().at("healthProbeSettings"), "probePath"))
 		},
 		mayDelete: func(_ *Cloud, o *object) *failure {
 			if groupInUse(o) {
@@ -46,6 +41,20 @@ func originGroupModel() *model {
 			return c.writeOrDelete(c.timing.OriginGroup, next), o.doc != nil
 		},
 	}
+}
+
+func checkSamples(balancing document) *failure {
+	if balancing.number("successfulSamplesRequired") > balancing.number("sampleSize") {
+		return invented("SuccessfulSamplesRequired must not exceed SampleSize.")
+	}
+	return nil
+}
+
+func checkProbePath(probe document, field string) *failure {
+	if probe != nil && !strings.HasPrefix(probe.text(field), "/") {
+		return invented("The probe path must start with '/'.")
+	}
+	return nil
 }
 
 func groupInUse(group *object) bool {

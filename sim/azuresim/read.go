@@ -16,6 +16,9 @@ var orderFree = map[string]bool{
 	"supportedProtocols": true, "patternsToMatch": true, "customDomains": true, "domains": true,
 	"contentTypesToCompress": true, "matchValues": true, "matchValue": true,
 	"subjectAlternativeNames": true, "securityPolicyLinks": true,
+	"frontendEndpointLinks": true, "routingRuleLinks": true,
+	routingRuleList: true, poolList: true, frontendList: true, probeList: true, balancingList: true, engineList: true,
+	"backends": true, "acceptedProtocols": true, "rulesEngineMatchValue": true,
 }
 
 // view returns an object as a reply shows it, sharing no memory with the cloud.
@@ -24,9 +27,13 @@ func (c *Cloud) view(o *object) document {
 	d := o.doc.clone()
 	d["id"], d["name"], d["type"] = o.id, o.name, m.typeName
 	props := d.props()
-	props["provisioningState"] = o.state()
-	if o.parent.kind != resourceGroups {
-		props["deploymentStatus"] = "NotStarted"
+	switch o.parent.kind {
+	case resourceGroups:
+		props["provisioningState"] = o.state()
+	case frontDoors:
+		props["resourceState"] = classicState(o.parent)
+	default:
+		props["provisioningState"], props["deploymentStatus"] = o.state(), "NotStarted"
 	}
 	if m.show != nil {
 		m.show(c, o, props)
@@ -52,12 +59,17 @@ func scramble(props document, salt uint64) {
 	})
 }
 
-// itemKey identifies an item of an order-free list: a text or a reference.
+// itemKey identifies an item of an order-free list: a text, a reference, something
+// with a name, or else all that it holds.
 func itemKey(item any) string {
 	if s, ok := item.(string); ok {
 		return s
 	}
-	return asDocument(item).ref()
+	d := asDocument(item)
+	if key := cmp.Or(d.ref(), d.text("name")); key != "" {
+		return key
+	}
+	return string(encode(item))
 }
 
 // rank gives a text its place in the shuffle that the salt stands for.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ import (
 	"github.com/interlock/interlock/sim"
 )
 
-var simulatedPath = regexp.MustCompile(`(?i)/providers/(Microsoft\.Cdn/|Microsoft\.Network/(FrontDoorWebApplicationFirewallPolicies|dnsZones/))`)
+var simulatedPath = regexp.MustCompile(`(?i)/providers/(Microsoft\.Cdn/|Microsoft\.Network/(FrontDoorWebApplicationFirewallPolicies|dnsZones/|frontDoors/|frontDoorOperationResults/))`)
 
 func TestRecordedRequestsGetTheRecordedReplies(t *testing.T) {
 	var differences []string
@@ -64,7 +63,7 @@ type replay struct {
 func newReplay(t *testing.T, cassette recordings.Cassette) *replay {
 	timing := DefaultTiming()
 	timing.Latency = 0
-	cloud := New(sim.NewWorld(), &Options{Timing: timing, NoShuffle: true, NoThrottle: true, PageSize: 100})
+	cloud := New(sim.NewWorld(), &Options{Timing: timing, NoShuffle: true, NoThrottle: true, PageSize: 100, ClassicOpen: true})
 	r := &replay{t: t, name: cassette.Name, cloud: cloud, operations: map[string]string{}}
 	for _, e := range cassette.Exchanges {
 		r.addWhatItPresumes(e)
@@ -82,6 +81,9 @@ func groupName(id string) string { return strings.Split(id, "/")[4] }
 // addWhatItPresumes makes what the recording's authors had set up beforehand.
 func (r *replay) addWhatItPresumes(e recordings.Exchange) {
 	c := r.cloud
+	if strings.HasSuffix(e.URL.Path, "/enableHttps") {
+		r.addFrontend(e)
+	}
 	if e.Method != http.MethodPut || !simulatedPath.MatchString(e.URL.Path) {
 		return
 	}
@@ -103,6 +105,29 @@ func (r *replay) addWhatItPresumes(e recordings.Exchange) {
 	}
 }
 
+// addFrontend makes the front door, the frontend and the certificate that a call to enableHttps names.
+func (r *replay) addFrontend(e recordings.Exchange) {
+	c, host := r.cloud, parsed(e.Response).text("hostName")
+	id, name, _ := strings.Cut(strings.TrimSuffix(e.URL.Path, "/enableHttps"), "/frontendEndpoints/")
+	c.AddResourceGroup(groupName(id))
+	c.vault[vaultSecret(parsed(e.Request)).ref("secretSource")] = []certificate{
+		{version: parsed(e.Request).text(vaultParameters, "secretVersion"), hosts: []string{host}},
+	}
+	c.world.SetCNAME(host, defaultHost(lastSegment(id)), 0)
+	err := c.Put(id, strings.NewReplacer("~", id, "NAME", name, "HOST", host).Replace(`{"location": "global", "properties": {
+		"frontendEndpoints": [{"name": "NAME", "properties": {"hostName": "HOST"}}],
+		"healthProbeSettings": [{"name": "a", "properties": {"protocol": "Http", "intervalInSeconds": 30}}],
+		"loadBalancingSettings": [{"name": "a", "properties": {"sampleSize": 4, "successfulSamplesRequired": 2}}],
+		"backendPools": [{"name": "a", "properties": {"backends": [{"address": "example.net"}],
+			"healthProbeSettings": {"id": "~/healthProbeSettings/a"}, "loadBalancingSettings": {"id": "~/loadBalancingSettings/a"}}}],
+		"routingRules": [{"name": "a", "properties": {"frontendEndpoints": [{"id": "~/frontendEndpoints/NAME"}],
+			"acceptedProtocols": ["Http"], "patternsToMatch": ["/*"],
+			"routeConfiguration": {"@odata.type": "`+forwardingConfig+`", "backendPool": {"id": "~/backendPools/a"}}}}]}}`))
+	if err != nil {
+		r.t.Fatal(err)
+	}
+}
+
 func (r *replay) send(method, path string, body []byte) *httptest.ResponseRecorder {
 	req := httptest.NewRequest(method, inProcessURL+path+"?api-version=2024-02-01", bytes.NewReader(body))
 	req.Header.Set("Authorization", "Bearer x")
@@ -112,17 +137,16 @@ func (r *replay) send(method, path string, body []byte) *httptest.ResponseRecord
 }
 
 func operationID(link string) string {
-	u, err := url.Parse(link)
-	if err != nil {
-		return ""
+	path, _, _ := strings.Cut(link, "?")
+	if parts := operationPath.FindStringSubmatch(path); parts != nil {
+		return parts[1]
 	}
-	_, rest, _ := strings.Cut(u.Path, operationResults)
-	id, _, _ := strings.Cut(rest, "/")
-	return id
+	return ""
 }
 
 func (r *replay) finish(op *operation) {
 	if op != nil && !op.ended {
+		op.timer.Stop()
 		r.cloud.end(op)
 	}
 }
@@ -136,8 +160,17 @@ func (r *replay) catchUp(e recordings.Exchange, path string) {
 			clear(c.zones)
 		}
 	}
+	if want["customDomainValidated"] == true {
+		c.world.Settle() // the CNAME has spread
+	}
 	if e.Method != http.MethodGet {
 		return
+	}
+	for _, o := range c.root.all(frontDoors) {
+		h := o.door.https[strings.ToLower(lastSegment(path))]
+		if h != nil && h.op != nil && h.substate != want.props().text(httpsSubstate) {
+			c.endStage(o, h)
+		}
 	}
 	if isPoll(e.Method, path) && e.Status != http.StatusAccepted && want.text("status") != "InProgress" {
 		r.finish(c.operations[operationID(path)])
@@ -149,7 +182,7 @@ func (r *replay) catchUp(e recordings.Exchange, path string) {
 
 func (r *replay) play(i int, e recordings.Exchange) {
 	path := e.URL.Path
-	if !simulatedPath.MatchString(path) {
+	if !simulatedPath.MatchString(path) || e.Status == http.StatusTooManyRequests { // throttling needs a clock
 		return
 	}
 	if id := operationID(path); id != "" {

@@ -49,7 +49,7 @@ func TestBadContentIsRefused(t *testing.T) {
 		"missing endpoint":     {"securityPolicies/sec", securityPolicy("none", "afdEndpoints/none"), "Endpoint 'none' is not associated"},
 		"managed rules":        {wafs + "/waf", waf(`"managedRules": {"managedRuleSets": [{"ruleSetType": "a", "ruleSetVersion": "1"}]}`), "Premium"},
 		"challenge":            {wafs + "/waf", waf(`"policySettings": {"captchaExpirationInMinutes": 30}`), "Premium"},
-		"classic":              {group + "/providers/Microsoft.Network/frontDoors/old", global, "does not simulate"},
+		"another service":      {group + "/providers/Microsoft.Network/trafficManagerProfiles/old", global, "does not simulate"},
 		"batch mode":           {"ruleSets/batch", props(`"batchMode": true`), "does not simulate"},
 	} {
 		t.Run(name, func(t *testing.T) {

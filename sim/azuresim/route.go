@@ -54,12 +54,8 @@ func linksDefault(props document) bool { return props.text("linkToDefaultDomain"
 func (c *Cloud) prepareRoute(o *object, next document) *failure {
 	props := next.props()
 	patterns := props.texts("patternsToMatch")
-	for _, pattern := range patterns {
-		if !strings.HasPrefix(pattern, "/") || strings.ContainsAny(strings.TrimSuffix(pattern, "*"), "*?# ") {
-			return invented("The pattern '%s' must start with '/', and may have '*' only at its end.", pattern)
-		}
-	}
 	if f := cmp.Or(
+		checkPatterns(patterns),
 		c.checkGroupServes(o, props.ref("originGroup")),
 		c.checkRouteDomains(o, props),
 		c.checkRouteRuleSets(o, props),
@@ -69,6 +65,15 @@ func (c *Cloud) prepareRoute(o *object, next document) *failure {
 		return f
 	}
 	return c.checkSlots(o, props)
+}
+
+func checkPatterns(patterns []string) *failure {
+	for _, pattern := range patterns {
+		if !strings.HasPrefix(pattern, "/") || strings.ContainsAny(strings.TrimSuffix(pattern, "*"), "*?# ") {
+			return invented("The pattern '%s' must start with '/', and may have '*' only at its end.", pattern)
+		}
+	}
+	return nil
 }
 
 func (c *Cloud) checkRouteDomains(o *object, props document) *failure {
@@ -144,7 +149,10 @@ func (c *Cloud) slots(endpoint *object, route document) []slot {
 	for _, key := range routeDomains(route) {
 		hosts = append(hosts, hostOf(c.objects[key].doc))
 	}
-	patterns, protocols := route.texts("patternsToMatch"), route.texts("supportedProtocols")
+	return slotsOf(hosts, route.texts("patternsToMatch"), route.texts("supportedProtocols"))
+}
+
+func slotsOf(hosts, patterns, protocols []string) []slot {
 	var slots []slot
 	for _, host := range hosts {
 		for _, pattern := range patterns {

@@ -47,6 +47,17 @@ func (c *Cloud) prepareSecret(o *object, next document) *failure {
 	case params["useLatestVersion"] == false && params.text("secretVersion") == "":
 		return missing("Secret.Parameters.SecretVersion")
 	}
+	if f := c.readCertificate(params); f != nil {
+		return f
+	}
+	if o.doc != nil && canonical(next) != canonical(o.doc) {
+		return invented("A secret cannot be updated. Create another one.")
+	}
+	return nil
+}
+
+// readCertificate completes the parameters of a secret from the vault.
+func (c *Cloud) readCertificate(params document) *failure {
 	cert, found := c.findCertificate(params)
 	switch {
 	case !found:
@@ -55,17 +66,13 @@ func (c *Cloud) prepareSecret(o *object, next document) *failure {
 		return badRequest("The server (leaf) certificate isn't within the validity period.")
 	}
 	cert.describe(params)
-	if o.doc != nil && canonical(next) != canonical(o.doc) {
-		return invented("A secret cannot be updated. Create another one.")
-	}
 	return nil
 }
 
 // addManagedSecret makes the secret that the service keeps for a domain.
 func (c *Cloud) addManagedSecret(domain *object) *object {
 	host := hostOf(domain.doc)
-	name := guid(domain.key) + "-" + strings.NewReplacer(".", "-", "*", "wildcard").Replace(host)
-	secret := c.child(domain.profile, secrets, name)
+	secret := c.child(domain.profile, secrets, guid(domain.key)+"-"+nameOfHost(host))
 	if secret.doc == nil {
 		c.insert(secret)
 	}
@@ -75,4 +82,8 @@ func (c *Cloud) addManagedSecret(domain *object) *object {
 	}}}
 	secret.settled = secret.doc
 	return secret
+}
+
+func nameOfHost(host string) string {
+	return strings.NewReplacer(".", "-", "*", "wildcard", "_", "-").Replace(host)
 }

@@ -73,7 +73,7 @@ func (c *Cloud) checkWAF(key, sku string) *failure {
 		return badRequest("Web Application Firewall Policy being attached to AFDX profile does not exist.")
 	}
 	if tier(waf.doc) != sku {
-		return invented("The WAF policy '%s' has the SKU %s, and the profile needs %s.", waf.name, tier(waf.doc), sku)
+		return invented("The WAF policy '%s' has the SKU %s, and needs %s here.", waf.name, tier(waf.doc), sku)
 	}
 	return nil
 }

@@ -62,6 +62,15 @@ func (f field) orEmpty() field { return f.or(document{}) }
 
 func (f field) list() field { f.isList = true; return f.or([]any{}) }
 
+// parse reads the body of an action.
+func (s shape) parse(body []byte, path string) (document, *failure) {
+	d, f := parseDocument(body)
+	if f == nil {
+		f = s.apply(d, path)
+	}
+	return d, f
+}
+
 // apply checks d and fills in its defaults. The path names d in messages.
 func (s shape) apply(d document, path string) *failure {
 	for i := range s {

@@ -2,6 +2,7 @@ package azuresim
 
 import (
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -71,9 +72,36 @@ func (c *Cloud) charge(b *bucket) *failure {
 		refill := time.Duration((b.spent+1-b.burst)/b.perSecond*float64(time.Second)) + time.Microsecond
 		b.closedUntil = now.Add(max(refill, c.scaled(c.timing.ThrottlePenalty)))
 	}
+	return tooManyRequests(b.closedUntil.Sub(now))
+}
+
+const (
+	classicWrites = 8
+	classicWindow = 4 * time.Minute
+)
+
+// throttleClassic makes each write to a front door wait out the penalty once, if
+// the window before it is full.
+func (c *Cloud) throttleClassic(d *frontDoor, r *request) *failure {
+	if c.opts.NoThrottle || r.stranger {
+		return nil
+	}
+	now := c.engine.Now()
+	d.writes = slices.DeleteFunc(d.writes, func(at time.Time) bool { return now.Sub(at) >= c.scaled(classicWindow) })
+	if len(d.writes) >= classicWrites && d.closedUntil.IsZero() {
+		d.closedUntil = now.Add(c.scaled(c.timing.ThrottlePenalty))
+	}
+	if now.Before(d.closedUntil) {
+		return tooManyRequests(d.closedUntil.Sub(now))
+	}
+	d.writes, d.closedUntil = append(d.writes, now), time.Time{}
+	return nil
+}
+
+func tooManyRequests(wait time.Duration) *failure {
 	return &failure{
 		status: http.StatusTooManyRequests, code: "TooManyRequests",
 		message: "Too many requests. Please try again after sometime.",
-		refusal: Transient, retryAfter: b.closedUntil.Sub(now),
+		refusal: Transient, retryAfter: wait,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -170,10 +171,13 @@ func (c *Cloud) exchange(req *http.Request, origin string) (*reply, error) {
 	return answer, nil
 }
 
+// questions are the actions that change nothing.
+var questions = []string{usagesAction, checkHostAction, validateDomainAction}
+
 func readRequest(req *http.Request, origin string) (*request, *failure) {
 	path, query := req.URL.Path, req.URL.Query()
 	action := strings.ToLower(lastSegment(path))
-	asks := req.Method == http.MethodPost && (action == usagesAction || action == checkHostAction)
+	asks := req.Method == http.MethodPost && slices.Contains(questions, action)
 	r := &request{origin: origin, query: query, header: req.Header, call: &Call{
 		Method:   req.Method,
 		Path:     path,

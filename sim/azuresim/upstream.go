@@ -14,8 +14,9 @@ import (
 
 // reachOrigins sends a request to every origin of the best priority. No probe
 // takes an unreachable one out.
-func (c *Cloud) reachOrigins(enabled []document, fwd forward, req sim.Request) []sim.Outcome {
-	label := c.opts.GroupLabel(cmp.Or(c.edge.objects[fwd.group].name, lastSegment(fwd.group)))
+func (c *Cloud) reachOrigins(e *edge, fwd forward, req sim.Request) []sim.Outcome {
+	enabled := e.lookup().origins[fwd.group]
+	label := c.opts.GroupLabel(cmp.Or(e.objects[fwd.group].name, lastSegment(fwd.group)))
 	if len(enabled) == 0 {
 		return []sim.Outcome{{Kind: sim.Dropped, Group: label, Status: http.StatusServiceUnavailable, Reason: "no enabled origin"}}
 	}

@@ -45,6 +45,9 @@ func wafModel() *model {
 			if links := c.wafLinks(o); len(links) > 0 {
 				return invented("The policy is still linked to security policy '%s'.", links[0].id)
 			}
+			if links := slices.Concat(c.classicLinks(o, frontendList), c.classicLinks(o, routingRuleList)); len(links) > 0 {
+				return invented("The policy is still linked to '%s'.", asDocument(links[0]).text("id"))
+			}
 			return nil
 		},
 		pace: synchronous,
@@ -53,7 +56,10 @@ func wafModel() *model {
 			for _, policy := range c.wafLinks(o) {
 				links = append(links, document{"id": policy.id})
 			}
-			props["securityPolicyLinks"], props["frontendEndpointLinks"], props["resourceState"] = links, []any{}, "Enabled"
+			props["securityPolicyLinks"], props["frontendEndpointLinks"], props["resourceState"] = links, c.classicLinks(o, frontendList), "Enabled"
+			if links := c.classicLinks(o, routingRuleList); len(links) > 0 {
+				props["routingRuleLinks"] = links
+			}
 		},
 	}
 }
@@ -101,6 +107,24 @@ func managedRuleSets() field {
 
 func (c *Cloud) wafLinks(waf *object) []*object {
 	return slices.DeleteFunc(c.root.all(securityPolicies), func(policy *object) bool { return !policy.refersTo(waf.key, policyWAF) })
+}
+
+// classicLinks returns references to the frontends, or the routing rules, that
+// link a policy in any version of their front door.
+func (c *Cloud) classicLinks(waf *object, list string) []any {
+	links := []any{}
+	for _, o := range c.root.all(frontDoors) {
+		seen := map[string]bool{}
+		for _, version := range o.versions() {
+			for _, item := range version.each(list) {
+				if name := item.text("name"); item.props().ref(wafLink) == waf.key && !seen[strings.ToLower(name)] {
+					seen[strings.ToLower(name)] = true
+					links = append(links, document{"id": o.id + "/" + strings.ToLower(list) + "/" + name})
+				}
+			}
+		}
+	}
+	return links
 }
 
 // invalidWAF has the service's frame. Of the problems, only that of a missing

@@ -35,10 +35,10 @@ func (c *Cloud) write(o *object, r *request) (*reply, *failure) {
 	}
 
 	status := http.StatusOK
-	if o.doc == nil || o.kind == ruleSets {
+	if o.doc == nil && o.kind != rulesEngines || o.kind == ruleSets {
 		status = http.StatusCreated
 	}
-	if !o.failed && reflect.DeepEqual(next, o.doc) {
+	if !o.failed && o.kind != frontDoors && reflect.DeepEqual(next, o.doc) {
 		return &reply{status: status, body: c.view(o)}, nil
 	}
 	d, async := m.pace(c, o, next)
@@ -55,7 +55,7 @@ func (c *Cloud) write(o *object, r *request) (*reply, *failure) {
 	answer := c.begin(op, d, r)
 	answer.body = c.view(o)
 	if op.verb == updating && m.tracked {
-		// Profiles and endpoints claim success while their operation runs.
+		// Profiles, endpoints and classic front doors claim success while their operation runs.
 		answer.body.props()["provisioningState"] = "Succeeded"
 	}
 	return answer, nil
@@ -137,7 +137,7 @@ func (c *Cloud) delete(o *object, r *request) (*reply, *failure) {
 		return c.begin(op, d, r), nil
 	}
 	c.commit(op)
-	if o.kind == wafPolicies {
+	if o.kind == wafPolicies || o.kind == rulesEngines {
 		return &reply{status: http.StatusNoContent}, nil
 	}
 	return &reply{status: http.StatusOK}, nil
@@ -151,7 +151,7 @@ func (c *Cloud) checkIdle(o *object, wholeTree bool) *failure {
 	}
 	for _, op := range o.profile.running {
 		other := op.object
-		if c.opts.Concurrency == OneAtATime || other == o || op.upgrade != nil ||
+		if c.opts.Concurrency == OneAtATime || o.classic() || other == o || op.upgrade != nil ||
 			wholeTree && (other.within(o) || o.deleting()) ||
 			o.kind == rules && other.parent == o.parent {
 			return conflict("The request cannot be completed because another operation is in progress on '%s'.", other.id)
