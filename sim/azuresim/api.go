@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"net/http"
 	"net/url"
 	"slices"
@@ -39,7 +40,7 @@ func (c *Cloud) dispatch(r *request) (*reply, *failure) {
 		return nil, f
 	}
 	o, m := t.object, c.models[t.object.kind]
-	if f := c.admitClassic(o, r); f != nil {
+	if f := cmp.Or(checkUnlocked(t, r.call), c.admitClassic(o, r)); f != nil {
 		return nil, f
 	}
 	switch {
@@ -89,7 +90,7 @@ func (c *Cloud) locate(path string, write bool) (target, *failure) {
 		action := strings.ToLower(rest[0])
 		sent := strings.Join(parts[:len(parts)-len(rest)], "/")
 		switch {
-		case k == "" && (len(rest) > 1 || o.kind == resourceGroups || c.models[o.kind].actions[action] == nil):
+		case k == "" && (len(rest) > 1 || c.models[o.kind].actions[action] == nil):
 			return unknown()
 		case o.doc == nil && (k == "" || o.kind == resourceGroups):
 			return target{}, c.notFound(o, sent)

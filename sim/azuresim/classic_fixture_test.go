@@ -229,3 +229,12 @@ func (f classicFixture) fails(err error, want string) {
 	f.equal(fmt.Sprint(refusal.StatusCode, " ", call.Refusal), how)
 	f.contains(call.Message, message)
 }
+
+const anyAddress = `"address": "192.0.2.1"`
+
+func backends(n int) (list []string) {
+	for i := range n {
+		list = append(list, fmt.Sprintf(`"address": "192.0.2.%d"`, i+1))
+	}
+	return list
+}

@@ -1,6 +1,7 @@
 package azuresim
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -11,12 +12,12 @@ import (
 // change. It is served as the profile that it converts to, on an edge of its own.
 func deployedFrontDoor(o *object) deployed {
 	change := deployed{kind: frontDoors, key: o.key, name: o.name, doc: o.settled}
-	if o.settled == nil {
+	if o.settled == nil || o.migration.done() {
 		return change
 	}
 	e := &edge{objects: map[string]deployed{}}
 	for _, p := range convert(o, o.id, nil) {
-		e.objects[p.key()] = deployed{kind: p.kind, key: p.key(), name: p.name, parent: p.parentKey(), doc: p.doc}
+		e.objects[p.key()] = deployed{kind: p.kind, key: p.key(), name: cmp.Or(p.pool, p.name), parent: p.parentKey(), doc: p.doc}
 	}
 	sites := e.lookup().sites
 	for _, frontend := range o.settled.props().each(frontendList) {
@@ -29,13 +30,17 @@ func deployedFrontDoor(o *object) deployed {
 }
 
 func (c *Cloud) frontDoorArrives(change deployed) {
-	if change.doc == nil {
+	switch host := defaultHost(change.name); {
+	case change.classic != nil:
+		c.classicEdges[change.key] = change.classic
+		c.engine.Serve(host, c.serveClassic)
+	case change.doc != nil: // it has migrated, and its name leads to the profile
 		delete(c.classicEdges, change.key)
-		c.engine.Withdraw(defaultHost(change.name))
-		return
+		c.engine.Serve(host, c.serve)
+	default:
+		delete(c.classicEdges, change.key)
+		c.engine.Withdraw(host)
 	}
-	c.classicEdges[change.key] = change.classic
-	c.engine.Serve(defaultHost(change.name), c.serveClassic)
 }
 
 // serveClassic is the data plane behind the names of classic front doors. A host

@@ -104,8 +104,7 @@ func New(world *sim.World, opts *Options) *Cloud {
 func (c *Cloud) AddResourceGroup(name string) {
 	c.engine.Do(func() {
 		if group := c.child(c.root, resourceGroups, name); group.doc == nil {
-			group.doc, group.settled = document{}, document{}
-			c.insert(group)
+			c.establish(group, document{})
 		}
 	})
 }

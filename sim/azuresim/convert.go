@@ -14,6 +14,7 @@ type part struct {
 	kind   kind
 	name   string
 	doc    document
+	pool   string // that an origin group stands for, whose name may be too short for it
 }
 
 func (p part) id() string        { return p.parent + "/" + string(p.kind) + "/" + p.name }
@@ -129,7 +130,7 @@ func (v *conversion) addGroups() {
 			}
 		}
 		group := v.add(v.profile, originGroups, fitName(name, 90), props)
-		v.became[v.keyOf(poolList, item)] = group
+		v.became[v.keyOf(poolList, item)], v.parts[len(v.parts)-1].pool = group, name
 		for i, backend := range pool.each("backends") {
 			v.add(group, origins, guid(v.keyOf(poolList, item), i), v.origin(backend))
 			if backend.enabled() {

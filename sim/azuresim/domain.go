@@ -151,7 +151,7 @@ func (c *Cloud) showDomain(o *object, props document) {
 	switch {
 	case ownCertificate(o.doc):
 		props["validationProperties"] = document{"validationToken": nil, "expirationDate": "0001-01-01T00:00:00.0000000"}
-	case state != submitting:
+	case state != submitting && !v.placeholder:
 		props["validationProperties"] = document{
 			"validationToken": v.token,
 			"expirationDate":  v.expires.UTC().Format("2006-01-02T15:04:05.0000000-07:00"),

@@ -20,7 +20,7 @@ type deployed struct {
 	key, name, parent string
 	doc               document // nil for a removal
 	inactive          bool     // a domain that has no certificate yet
-	classic           *edge    // all that a classic front door serves
+	classic           *edge    // all that a classic front door serves, until it has migrated
 }
 
 type edgeIndex struct {
@@ -66,7 +66,7 @@ func (c *Cloud) arrive(change deployed) {
 	old := c.edge.objects[change.key]
 	if change.doc == nil {
 		delete(c.edge.objects, change.key)
-		if old.kind == endpoints {
+		if old.kind == endpoints || old.kind == domains && isPlaceholder(old.doc) {
 			c.engine.Withdraw(hostOf(old.doc))
 		}
 		return

@@ -185,8 +185,13 @@ func (c *Cloud) checkWAFLink(props document) *failure {
 
 // classicState is the resourceState of a front door, and of all in it.
 func classicState(o *object) string {
-	if state := verb(o.state()); state == creating || state == deleting {
+	switch state := verb(o.state()); {
+	case state == creating || state == deleting:
 		return string(state)
+	case o.migration.done():
+		return "Migrated"
+	case o.migration != nil:
+		return migrating
 	}
 	return o.doc.props().text("enabledState")
 }
@@ -199,6 +204,9 @@ func (c *Cloud) showFrontDoor(o *object, props document) {
 	}
 	state := classicState(o)
 	props[engineList], props["resourceState"], props["extendedProperties"] = engines, state, document{}
+	if o.migration != nil {
+		props["extendedProperties"] = document{"MigratedTo": o.migration.profile.id}
+	}
 	for _, list := range append(slices.Clone(writtenLists), engineList) {
 		segment := "/" + strings.ToUpper(list[:1]) + list[1:]
 		for _, item := range props.each(list) {

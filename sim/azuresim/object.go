@@ -62,6 +62,7 @@ type model struct {
 
 func newModels() map[kind]*model {
 	return map[kind]*model{
+		resourceGroups:   resourceGroupModel(),
 		profiles:         profileModel(),
 		wafPolicies:      wafModel(),
 		endpoints:        endpointModel(),
@@ -111,6 +112,7 @@ type object struct {
 	stuck      bool         // a domain that the backend will never let go
 	owner      *object      // of a managed secret: its domain
 	door       *frontDoor   // of a classic front door
+	migration  *migration   // of a classic front door, and of the profile that it becomes
 }
 
 // child returns the object of that name, or one that has yet to be inserted.
@@ -140,22 +142,35 @@ func (c *Cloud) insert(o *object) {
 	o.parent.children[o.kind] = slices.Insert(list, at, o)
 }
 
+// establish makes an object exist with no operation, and sends nothing to the edge.
+func (c *Cloud) establish(o *object, doc document) {
+	o.doc, o.settled = doc, doc
+	c.insert(o)
+}
+
 func byKey(a, b *object) int { return strings.Compare(a.key, b.key) }
 
 // remove takes an object away with all below it, and returns them.
 func (c *Cloud) remove(o *object) []*object {
 	o.parent.children[o.kind] = o.siblings()
-	gone := []*object{o}
-	for i := 0; i < len(gone); i++ {
-		each := gone[i]
+	gone := o.tree()
+	for _, each := range gone {
 		delete(c.objects, each.key)
 		each.timer.Stop()
 		each.doc, each.settled = nil, nil
-		for _, children := range each.children {
-			gone = append(gone, children...)
-		}
 	}
 	return gone
+}
+
+// tree returns an object and all below it, parents first.
+func (o *object) tree() []*object {
+	tree := []*object{o}
+	for i := 0; i < len(tree); i++ {
+		for _, children := range tree[i].children {
+			tree = append(tree, children...)
+		}
+	}
+	return tree
 }
 
 func (o *object) stopTimer() {

@@ -40,6 +40,11 @@ type operation struct {
 	raced   bool       // a route's, which a rule operation overlapped
 	timer   *sim.Timer // that ends it
 	ended   bool
+
+	// These are for an operation that is aside.
+	then   func()   // runs at its end, even after a failure
+	action string   // of a resource group, in lower case
+	result document // the properties that such an action has at its Location
 }
 
 // begin starts an operation, and returns the reply that announces it.
@@ -70,12 +75,16 @@ func (c *Cloud) announce(op *operation, r *request) *reply {
 	if o.classic() {
 		results = classicOperationResults
 	}
-	link := r.origin + o.profile.parent.id + results + id
+	group, path := o, "/"+op.action+"results/DummyProfile"
+	if o.kind != resourceGroups {
+		group, path = o.profile.parent, resultPath(o)
+	}
+	link := r.origin + group.id + results + id
 	query := "?api-version=2024-02-01&h=" + digest(16, id)
 	answer := &reply{status: http.StatusCreated, operation: link + query, retryAfter: c.scaled(c.timing.RetryAfter)}
 	if op.verb != creating {
 		answer.status = http.StatusAccepted
-		answer.location = link + resultPath(o) + query
+		answer.location = link + path + query
 	}
 	return answer
 }
@@ -98,6 +107,9 @@ func (c *Cloud) end(op *operation) {
 	op.call.Ended = c.engine.Now()
 	op.call.note(op.failure)
 	if op.verb == aside {
+		if op.then != nil {
+			op.then()
+		}
 		return
 	}
 	o.op = nil
@@ -132,6 +144,8 @@ func (c *Cloud) poll(r *request) (*reply, *failure) {
 		return &reply{status: http.StatusAccepted, location: r.origin + r.call.Path + "?" + r.query.Encode()}, nil
 	case op.failure != nil:
 		return &reply{status: http.StatusBadRequest, body: op.failure.body()}, nil
+	case op.result != nil:
+		return &reply{status: http.StatusOK, body: document{"id": r.call.Path, "type": "Microsoft.Cdn/" + op.action, "properties": op.result.clone()}}, nil
 	case op.verb == aside || op.object.doc == nil:
 		return &reply{status: http.StatusNoContent}, nil
 	}

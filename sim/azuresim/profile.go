@@ -47,12 +47,16 @@ func profileModel() *model {
 		applied: (*Cloud).emptyAliases,
 		show: func(_ *Cloud, o *object, props document) {
 			props["resourceState"] = "Active"
+			if m := o.migration; m != nil {
+				props["resourceState"], props.at("extendedProperties")["MigratedFrom"] = m.state, m.source.id
+			}
 			if state := verb(o.state()); state == creating || state == deleting {
 				props["resourceState"] = string(state)
 			}
 		},
 		actions: map[string]func(*Cloud, *object, *request) (*reply, *failure){
 			"upgrade": (*Cloud).upgrade, usagesAction: (*Cloud).usages, checkHostAction: (*Cloud).checkHost,
+			commitAction: (*Cloud).commitMigration, abortAction: (*Cloud).abortMigration,
 		},
 	}
 }
@@ -68,7 +72,7 @@ func (c *Cloud) prepareProfile(o *object, next document) *failure {
 		return notSimulated("profiles with the SKU %s", sku)
 	}
 	next["kind"] = "frontdoor"
-	next.props()["frontDoorId"] = guid(o.key)
+	next.props()["frontDoorId"] = cmp.Or(o.doc.props().text("frontDoorId"), guid(o.key)) // a migrated one has the classic one's
 	return prepareIdentity(o, next)
 }
 

@@ -172,7 +172,7 @@ func (c *Cloud) exchange(req *http.Request, origin string) (*reply, error) {
 }
 
 // questions are the actions that change nothing.
-var questions = []string{usagesAction, checkHostAction, validateDomainAction}
+var questions = []string{usagesAction, checkHostAction, validateDomainAction, canMigrateAction}
 
 func readRequest(req *http.Request, origin string) (*request, *failure) {
 	path, query := req.URL.Path, req.URL.Query()

@@ -33,10 +33,12 @@ type validation struct {
 
 	secret *object // the service's own; set once Approved
 	own    string  // the key of the customer's secret, until a managed one takes over
+
+	placeholder bool // the certificate for the service's zone covers it
 }
 
 // certified reports whether the domain has a certificate to serve with.
-func (v validation) certified() bool { return v.secret != nil || v.own != "" }
+func (v validation) certified() bool { return v.secret != nil || v.own != "" || v.placeholder }
 
 // validationState takes the token's expiry from the clock. As a timer, it would
 // make the world take a week to settle.
@@ -119,7 +121,7 @@ func (c *Cloud) refreshToken(o *object, _ *request) (*reply, *failure) {
 		return nil, f
 	}
 	switch {
-	case !o.provisioned() || o.stuck && o.failed:
+	case !o.provisioned() || o.stuck && o.failed || isPlaceholder(o.doc):
 		return nil, wrongState()
 	case o.validation.state == refreshing:
 		return nil, conflict("The validation token of custom domain '%s' is being refreshed already.", o.name)
