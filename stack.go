@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
-	"regexp"
 	"slices"
 
 	"go.opentelemetry.io/otel/attribute"
@@ -14,6 +13,7 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/interlock/interlock/dns"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/internal/telemetry"
 	"github.com/interlock/interlock/provider"
 )
@@ -48,7 +48,7 @@ type Stack struct {
 	applying chan struct{}
 }
 
-var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
+var validName = tagging.StackNames
 
 const nameFix = "use 1 to 64 letters, digits, dots, hyphens and underscores, starting with a letter or digit"
 

@@ -29,16 +29,20 @@ func (s *site) servedBy(host *node) (routes []*route) {
 // readPointers notes where the DNS of the profile's hosts leads now.
 func (p *planner) readPointers(s *site) {
 	s.pointed = map[string]pointer{}
+	for _, found := range p.classicPointers(s) {
+		s.pointed[found.Host] = pointer{Pointer: found, classic: true}
+	}
 	for _, endpoint := range s.all(endpointKind) {
 		for _, found := range p.pointers(endpoint) {
-			s.pointed[found.Host] = pointer{found, endpoint}
+			s.pointed[found.Host] = pointer{Pointer: found}
 		}
 	}
 }
 
 type pointer struct {
 	provider.Pointer
-	at *node
+	// classic says that it leads to the front door that the profile was.
+	classic bool
 }
 
 // clientsGone is what must hold before hosts stop being served: DNS goes first, so that no
@@ -80,7 +84,7 @@ func (p *planner) askForAddress(v *validation) {
 	p.addresses = append(p.addresses, provider.Address{
 		Host: v.now.Host, Path: n.declared.Path + ".Host", For: n.ID, RecordOptions: n.declared.settings.(*Domain).Records,
 		Target: target, ResourceID: provider.Literal(endpoint.id.Key()),
-		Ready: ready.Needs, Lead: p.options.Propagation, Deferred: uncertified && v.background,
+		Ready: ready.Needs, Lead: p.options.Propagation, Deferred: uncertified && v.background || s.keepsRecord(v.now.Host),
 	})
 }
 

@@ -25,6 +25,10 @@ func (*Domain) describe(p *planner, n *node) {
 		// A host belongs to one domain of one profile.
 		return holds("the host "+d.Host+" in provider "+p.options.Name, n.ID).With(needsOf((*node).exists, n.site.findAll(secretKind, d.Secret)...))
 	}
+	if n.placeholder() {
+		p.describePlaceholder(n, facts)
+		return
+	}
 	if v := n.site.validations[n]; v != nil {
 		v.describe(p, facts)
 		p.describeValidation(v)

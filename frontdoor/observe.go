@@ -16,7 +16,10 @@ import (
 	"github.com/interlock/interlock/internal/tagging"
 )
 
-const parallelReads = 16
+const (
+	parallelReads    = 16
+	firewallSegments = "providers/Microsoft.Network/FrontDoorWebApplicationFirewallPolicies"
+)
 
 // resource is a live object.
 type resource struct {
@@ -38,9 +41,9 @@ type envelope struct {
 	Tags       tagging.Set
 	SKU        struct{ Name string }
 	Properties struct {
-		ProvisioningState, HostName, FrontDoorID string
-		DomainValidationState                    validationState
-		ValidationProperties                     struct{ ValidationToken string }
+		ProvisioningState, ResourceState, HostName, FrontDoorID string
+		DomainValidationState                                   validationState
+		ValidationProperties                                    struct{ ValidationToken string }
 	}
 }
 
@@ -104,9 +107,16 @@ func (o *observer) read(ctx context.Context) error {
 	if err := o.claimTop(); err != nil {
 		return err
 	}
-	level := slices.DeleteFunc(slices.Clone(o.top), func(r *resource) bool { return r.key.Kind != profileKind })
-	for len(level) > 0 {
-		listings = childListings(level)
+	profiles := slices.DeleteFunc(slices.Clone(o.top), func(r *resource) bool { return r.key.Kind != profileKind })
+	if err := o.readContents(ctx, profiles...); err != nil {
+		return err
+	}
+	return o.claimContents()
+}
+
+func (o *observer) readContents(ctx context.Context, profiles ...*resource) error {
+	for level := profiles; len(level) > 0; {
+		listings := childListings(level)
 		if err := o.list(ctx, listings); err != nil {
 			return err
 		}
@@ -115,7 +125,7 @@ func (o *observer) read(ctx context.Context) error {
 			l.parent.children, level = append(l.parent.children, l.found...), append(level, l.found...)
 		}
 	}
-	return o.claimContents()
+	return nil
 }
 
 func (o *observer) groupListings() (listings []*listing) {
@@ -130,7 +140,7 @@ func (o *observer) groupListings() (listings []*listing) {
 			continue
 		}
 		if seen[group.Key()] = true; o.covers(group) {
-			listings = append(listings, &listing{of: group, kind: firewallKind, segments: "providers/Microsoft.Network/FrontDoorWebApplicationFirewallPolicies"})
+			listings = append(listings, &listing{of: group, kind: firewallKind, segments: firewallSegments})
 		}
 		listings = append(listings, &listing{of: group, kind: profileKind, segments: "providers/Microsoft.Cdn/profiles"})
 	}

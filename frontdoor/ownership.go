@@ -20,7 +20,7 @@ func (o *observer) claimTop() error {
 			return err
 		}
 		name, _ := naming.Split(r.Name)
-		r.ours = r.Tags[tagging.StackKey] == o.stack && o.covers(r.id.Parent())
+		r.ours = r.Tags[tagging.StackKey] == o.stack && o.covers(r.id.Parent()) && !r.migrating()
 		if shared := r.kind == profileKind && o.shares(r.id); shared && r.ours {
 			problems.Add("Options.SharedProfiles", fmt.Sprintf("the stack owns the profile %q", r.Name), "take it out of the list")
 		} else if shared || r.ours {
@@ -54,6 +54,8 @@ func (o *observer) claimDeclared(key graph.Key, id string, adopt bool, problems 
 	case found == nil && (adopt || !d.managed()):
 		problems.Add(d.Path+".Name", fmt.Sprintf("there is no %s in its resource group", key), "correct the name, or take Adopt or Shared out to create one")
 	case found == nil:
+	case found.migrating():
+		problems.Add(d.Path, found.ID+" is from a migration that is not committed", "call classic.Provider.CommitMigration first")
 	case found.Tags[tagging.StackKey] != "":
 		problems.Add(d.Path+".Name", fmt.Sprintf("%s belongs to %s", found.ID, found.Tags.Owner()), "choose another name, share it, or have that stack release it")
 	case !adopt:

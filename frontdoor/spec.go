@@ -42,7 +42,7 @@ type Profile struct {
 	// Shared says that the profile exists and is not the stack's. The stack then owns
 	// only the objects that it declares in it, and ends their names with its mark. The
 	// provider's options must list it. Its Tier must be the real one, and the fields from
-	// Identity to Protect stay unset.
+	// Identity to KeepRecordsAt stay unset.
 	Shared bool `json:"shared,omitempty"`
 	// Tier is Standard by default. Going to Premium upgrades the profile in place.
 	Tier Tier `json:"tier,omitempty"`
@@ -58,6 +58,9 @@ type Profile struct {
 	Adopt bool `json:"adopt,omitempty"`
 	// Protect refuses any plan that would delete it.
 	Protect bool `json:"protect,omitempty"`
+	// KeepRecordsAt is the ARM ID of the classic front door that the profile was. While it is set,
+	// the DNS records that point there stay. Unset it, and they move to the endpoint.
+	KeepRecordsAt string `json:"keepRecordsAt,omitempty"`
 
 	Endpoints        []Endpoint       `json:"endpoints,omitempty"`
 	OriginGroups     []OriginGroup    `json:"originGroups,omitempty"`
@@ -128,6 +131,9 @@ type RecordOptions = provider.RecordOptions
 
 // Domain is a custom host name. If one of the stack's zones holds it, the stack publishes its
 // validation token, and points it at its endpoint once it is approved and on a route.
+//
+// A migrated profile has a domain for the classic host, NAME.azurefd.net. It stays as Azure
+// made it, and is deleted only when its Adoption is AdoptAndDelete, or with its profile.
 type Domain struct {
 	// Host may be a wildcard, an apex or an internationalised name.
 	Host string `json:"host"`

@@ -19,7 +19,10 @@ func (c *profileCheck) secret(path string, s Secret) {
 }
 
 func (c *profileCheck) domain(path string, d Domain) {
-	room, name, scope := c.adoption(path, domainKind, d.Adoption), d.name(), c.path+string(domainKind)
+	room, name, scope := 0, d.name(), c.path+string(domainKind)
+	if !isPlaceholder(d.Host) || d.Adoption != AdoptAndDelete {
+		room = c.adoption(path, domainKind, d.Adoption)
+	}
 	domain := c.declare(path, domainKind, name, d.Adoption)
 	domain.host = hostname.Normal(d.Host)
 	c.alias(domainKind, domain.host, domain)

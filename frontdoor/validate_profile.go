@@ -92,7 +92,7 @@ func (c *profileCheck) settings() {
 	if p.Shared {
 		c.Unset(path, map[string]bool{
 			"Identity": p.Identity.System || len(p.Identity.Users) > 0, "ResponseTimeout": p.ResponseTimeout != 0,
-			"ScrubLogs": len(p.ScrubLogs) > 0, "Tags": len(p.Tags) > 0, "Adopt": p.Adopt, "Protect": p.Protect,
+			"ScrubLogs": len(p.ScrubLogs) > 0, "Tags": len(p.Tags) > 0, "Adopt": p.Adopt, "Protect": p.Protect, "KeepRecordsAt": p.KeepRecordsAt != "",
 		}, "the settings of a shared profile are not the stack's", "leave it unset, or own the profile: unset Shared and set Adopt")
 		return
 	}
@@ -108,6 +108,9 @@ func (c *profileCheck) settings() {
 		c.Unique(at, path+".ScrubLogs", string(field), "list it once")
 	})
 	c.Tags(path+".Tags", p.Tags)
+	if p.KeepRecordsAt != "" {
+		c.ResourceID(path+".KeepRecordsAt", p.KeepRecordsAt, "Microsoft.Network/frontDoors")
+	}
 }
 
 // adoption checks a child's Adoption, and returns the room that its name must leave.

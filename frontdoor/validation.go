@@ -78,7 +78,7 @@ func (n *node) hasToken() graph.Condition { return graph.Condition(n.ID + " has 
 func (p *planner) readValidations(s *site) {
 	s.validations = map[*node]*validation{}
 	for _, n := range s.all(domainKind) {
-		if !n.wanted() {
+		if !n.wanted() || n.placeholder() {
 			continue
 		}
 		spec := n.declared.settings.(*Domain)

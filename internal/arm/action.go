@@ -38,7 +38,7 @@ func (o *Operation) Check(ctx context.Context) (done bool, err error) {
 	return done, err
 }
 
-// Ask is Post for a question that is answered at once, and changes nothing.
+// Ask is Post for a question that changes nothing.
 func (c *Client) Ask(ctx context.Context, id ID, action string, body []byte) (json.RawMessage, error) {
 	q, err := c.request(http.MethodPost, id, body, action)
 	if err != nil {
@@ -50,5 +50,6 @@ func (c *Client) Ask(ctx context.Context, id ID, action string, body []byte) (js
 	if err != nil {
 		return nil, err
 	}
-	return r.body, nil
+	answer, _, err := (&change{c, q, id, Hooks{}}).follow(ctx, r)
+	return answer, err
 }

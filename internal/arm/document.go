@@ -2,7 +2,10 @@ package arm
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -150,4 +153,32 @@ func empty(value any) bool {
 		return len(value) == 0
 	}
 	return value == nil
+}
+
+// Digest stands for a document's writable properties, whatever the order of their lists.
+func Digest(document []byte) (string, error) {
+	live, err := decode(document)
+	if err != nil {
+		return "", err
+	}
+	sum := sha256.Sum256([]byte(unordered(writable(live)["properties"])))
+	return hex.EncodeToString(sum[:8]), nil
+}
+
+func unordered(value any) string {
+	var parts []string
+	switch value := value.(type) {
+	case []any:
+		for _, element := range value {
+			parts = append(parts, unordered(element))
+		}
+	case object:
+		for name, v := range value {
+			parts = append(parts, name+":"+unordered(v))
+		}
+	default:
+		return fmt.Sprint(value)
+	}
+	slices.Sort(parts)
+	return fmt.Sprint(len(parts), parts)
 }

@@ -19,6 +19,9 @@ const (
 	groupsVersion  = "2021-04-01"
 )
 
+// abortVersion has the abort of a migration, which armcdn's lacks.
+const abortVersion = "2025-12-01"
+
 // ID is an ARM ID. The service changes the case of its segments, so compare by Key.
 type ID string
 
@@ -87,6 +90,9 @@ func (id ID) locate(below ...string) (string, error) {
 	version, known := map[string]string{
 		"": groupsVersion, "microsoft.cdn": cdnVersion, "microsoft.network": networkVersion, "microsoft.network/dnszones": dnsVersion,
 	}[strings.ToLower(namespace)]
+	if strings.EqualFold(namespace, "microsoft.cdn") && len(below) > 0 && parts[len(parts)-1] == "migrationAbort" {
+		version = abortVersion
+	}
 	if !known {
 		return "", fmt.Errorf("no API version is known for %q, in %q", namespace, id)
 	}

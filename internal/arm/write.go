@@ -1,6 +1,7 @@
 package arm
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -30,6 +31,8 @@ type Hooks struct {
 	// Done judges from the object whether a write whose reply was lost took effect. Without
 	// it a PUT or PATCH is judged by its body, and a POST is sent again.
 	Done func(object json.RawMessage) bool
+	// Shows is the object that shows a POST's effect, if that is not the one that it is sent to.
+	Shows ID
 }
 
 func (h Hooks) report(status string) {
@@ -74,7 +77,7 @@ func (c *Client) write(ctx context.Context, method string, id ID, body []byte, h
 	if err != nil {
 		return nil, err
 	}
-	w := &change{c, q, id, h}
+	w := &change{c, q, cmp.Or(h.Shows, id), h}
 	return retry.Value(ctx, w.policy(), w.run)
 }
 

@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -31,6 +32,9 @@ const (
 	format         = "1"
 	digestLength   = 6
 )
+
+// StackNames matches the name of a stack, which goes into a tag in every cloud.
+var StackNames = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 // Set is the tags of one object.
 type Set map[string]string

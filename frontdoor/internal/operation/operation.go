@@ -66,3 +66,11 @@ func Await(client *arm.Client, done graph.Condition, all ...Running) provider.St
 		Wait:  true, Deadline: deadline, Estimate: Usual, Run: run,
 	}
 }
+
+// AwaitsCommit is the resource state of a profile whose migration is prepared.
+const AwaitsCommit = "PendingMigrationCommit"
+
+// Migrating reports whether a profile's resource state is between a migration's start and its end.
+func Migrating(state string) bool {
+	return slices.ContainsFunc([]string{"Migrating", AwaitsCommit, "CommittingMigration", "AbortingMigration"}, func(s string) bool { return strings.EqualFold(s, state) })
+}

@@ -1,0 +1,126 @@
+package classic
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/val"
+	"github.com/interlock/interlock/internal/arm"
+	"github.com/interlock/interlock/internal/tagging"
+	"github.com/interlock/interlock/provider"
+)
+
+// spec reads the profile, and adds what only the classic declaration knows.
+func (m *migration) spec(ctx context.Context) (frontdoor.Spec, error) {
+	group := cmp.Or(m.FrontDoor.ResourceGroup, m.resourceGroup)
+	spec, err := frontdoor.NewProvider(m.subscription, group, m.credential, &frontdoor.Options{Client: m.options.Client}).Import(ctx, group, m.Profile)
+	if err != nil {
+		return frontdoor.Spec{}, err
+	}
+	profile := &spec.Profiles[0]
+	profile.Tags, profile.Protect = maps.Clone(m.FrontDoor.Tags), m.FrontDoor.Protect
+	for i := range profile.Domains {
+		domain := &profile.Domains[i]
+		declared, at := m.FrontDoor.frontend(domain.Host)
+		switch {
+		case domain.Host == m.door.host:
+			profile.KeepRecordsAt = string(m.doorID(&m.FrontDoor))
+		case at >= 0:
+			domain.Records = declared.Records
+		default:
+			domain.Records.External = m.door.Tags[tagging.StackKey] == ""
+		}
+	}
+	for i := range profile.OriginGroups {
+		m.restoreReferences(&profile.OriginGroups[i])
+	}
+	if err := m.leaveOthersFirewalls(ctx, &spec); err != nil {
+		return frontdoor.Spec{}, err
+	}
+	if err := spec.Validate(); err != nil {
+		return spec, fmt.Errorf("a stack cannot manage %s as Azure has built it; abort, change the front door and prepare again: %w", m.profileID, err)
+	}
+	return spec, nil
+}
+
+// restoreReferences gives an origin the references of the backend that it was. Azure has only
+// their text, so it goes by the other settings, and leaves a literal where those fit several.
+func (m *migration) restoreReferences(group *frontdoor.OriginGroup) {
+	at := slices.IndexFunc(m.FrontDoor.BackendPools, func(p BackendPool) bool { return strings.EqualFold(p.Name, group.Name) })
+	if at < 0 {
+		return
+	}
+	backends := m.FrontDoor.BackendPools[at].normal().Backends
+	for i := range group.Origins {
+		o := &group.Origins[i]
+		was := Backend{o.Host, o.HostHeader, o.HTTPPort, o.HTTPSPort, o.Priority, o.Weight, o.Disabled}
+		orText := func(declared, text provider.Value) provider.Value {
+			_, isReference := declared.Ref()
+			return *val.EnumIf(isReference, text, declared)
+		}
+		fitting := slices.DeleteFunc(slices.Clone(backends), func(b Backend) bool {
+			b.Host, b.HostHeader = orText(b.Host, was.Host), orText(b.HostHeader, was.HostHeader)
+			return b != was
+		})
+		if len(fitting) == 1 {
+			o.Host, o.HostHeader = fitting[0].Host, fitting[0].HostHeader
+		}
+	}
+}
+
+// leaveOthersFirewalls names by their IDs the policies that this migration has not made.
+func (m *migration) leaveOthersFirewalls(ctx context.Context, spec *frontdoor.Spec) error {
+	var ours []frontdoor.Firewall
+	for _, firewall := range spec.Firewalls {
+		live, err := readTagged(m.client.Get(ctx, m.firewallID(firewall.Name)))
+		if err != nil {
+			return err
+		}
+		if live.Tags[migrationTag] == m.mark() || live.Tags[tagging.StackKey] == m.Stack {
+			ours = append(ours, firewall)
+			continue
+		}
+		for i := range spec.Profiles[0].SecurityPolicies {
+			if policy := &spec.Profiles[0].SecurityPolicies[i]; policy.Firewall == firewall.Name {
+				policy.Firewall, policy.FirewallID = "", string(m.firewallID(firewall.Name))
+			}
+		}
+	}
+	spec.Firewalls = ours
+	return nil
+}
+
+// takeOver gives all that has tags the ones that package frontdoor would.
+func (m *migration) takeOver(ctx context.Context, spec frontdoor.Spec) error {
+	profile, plain := spec.Profiles[0], tagging.Wanted(m.Stack, "", false, nil)
+	if err := m.tag(ctx, m.profileID, tagging.Wanted(m.Stack, "", profile.Protect, profile.Tags)); err != nil {
+		return err
+	}
+	ids := val.Map(profile.Endpoints, func(e frontdoor.Endpoint) arm.ID { return m.profileID.Child("afdEndpoints", e.Name) })
+	for _, id := range append(ids, val.Map(spec.Firewalls, func(f frontdoor.Firewall) arm.ID { return m.firewallID(f.Name) })...) {
+		if err := m.tag(ctx, id, plain); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *migration) tag(ctx context.Context, id arm.ID, wanted tagging.Set) error {
+	hooks := arm.Hooks{Report: m.Report}
+	live, err := readTagged(m.client.Settle(ctx, id, hooks))
+	if err != nil || len(tagging.Compare(live.Tags, wanted).Diffs) == 0 && arm.State(live.document) != "Failed" {
+		return err
+	}
+	m.report("tagging " + string(id))
+	body, err := naming.WithTags([]byte("{}"), wanted.Over(live.Tags))
+	if err == nil {
+		_, err = m.client.Patch(ctx, id, body, hooks)
+	}
+	return err
+}
