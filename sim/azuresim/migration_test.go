@@ -295,3 +295,33 @@ func TestTheOldNameLastsAsLongAsThePlaceholderAndTheFrontDoor(t *testing.T) {
 		f.fails(f.write(base), "400 rejected: not available")
 	})
 }
+
+func TestAwkwardNamesAndEveryConditionMigrate(t *testing.T) {
+	runClassic(t, azuresim.Options{}, func(f classicFixture) {
+		var rules []string
+		for i, cond := range strings.Fields(`IsMobile:Equal:Mobile RemoteAddr:IPMatch:192.0.2.0/24 RequestMethod:Equal:post
+			QueryString:Contains:q PostArgs:Equal:a RequestUri:EndsWith:z RequestPath:BeginsWith:/p RequestFilename:Equal:f
+			RequestFilenameExtension:Equal:jpg RequestHeader:Equal:a RequestBody:Contains:a RequestScheme:Equal:https`) {
+			p := strings.Split(cond, ":")
+			rules = append(rules, engineRule(i, "", forwardTo("b"), fmt.Sprintf(`"name": "1%s1", "matchConditions": [{"selector": "X",
+				"rulesEngineMatchVariable": %q, "rulesEngineOperator": %q, "rulesEngineMatchValue": [%q]}]`, strings.Repeat("-", i), p[0], p[1], p[2])))
+		}
+		f.set(base.with("backendPools/b", pool(anyAddress)))
+		f.ok(f.writeEngine(rules...))
+		f.set(base.with("routingRules/main", ", "+withEngine, "backendPools/b",
+			pool(anyAddress+`, "privateLinkResourceId": "/link", "privateLinkLocation": "eastus"`)))
+		f.settled(f.enable("www", managedHTTPS))
+		f.equal(f.verdict(), "true Premium_AzureFrontDoor")
+		traffic := func(label string) {
+			f.routes(plainWWW+"/a", "by app")
+			for _, url := range []string{www, plainWWW + "/a?q", plainWWW + "/p", plainWWW + "/a/f", plainWWW + "/a.jpg", plainWWW + "/z"} {
+				f.routes(url, "by "+label+" (192.0.2.1:")
+			}
+		}
+		traffic("b")
+		f.settled(errOf(f.beginMigrate(toPremium)))
+		f.settled(f.commit())
+		traffic("b1")
+		f.equal(f.get("ruleSets/engine/rules/Migrated112").at("properties.order"), "2")
+	})
+}
