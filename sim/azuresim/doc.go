@@ -1,5 +1,5 @@
-// Package azuresim simulates Azure Front Door Standard and Premium, its WAF
-// policies and Azure DNS: Azure Resource Manager on its wire protocol, and the
+// Package azuresim simulates Azure Front Door Standard, Premium and classic, its
+// WAF policies and Azure DNS: Azure Resource Manager on its wire protocol, and the
 // data plane behind it. Point the real SDK at it with [Cloud.Credential] and
 // [Cloud.ClientOptions], or serve a Cloud over HTTP.
 //
@@ -16,8 +16,9 @@
 //
 // [Cloud.AddDNSZone] adds a zone. Its record sets are written synchronously, under
 // If-Match and If-None-Match, and throttled by zone. Writes reach the world's DNS
-// in order, within Timing.DNSSpread. An alias resolves to its endpoint, and becomes
-// an empty set when that is deleted. Metadata keys with a space are silently lost.
+// in order, within Timing.DNSSpread. An alias resolves to its endpoint or classic
+// front door, and becomes an empty set when that is deleted. Metadata keys with a
+// space are silently lost.
 //
 // # Domain validation
 //
@@ -44,6 +45,45 @@
 // a write to such a route overlaps it, reads show that write, but the data plane
 // keeps the old route until the next one. Every domain that the write took off
 // the route is stuck for good, as with [Cloud.Wedge].
+//
+// # Classic
+//
+// A classic front door is one document, with its rules engines as children. New
+// front doors, custom frontends and managed certificates need Options.ClassicOpen.
+// A front door takes one write at a time. After eight PUTs or DELETEs in four
+// minutes, each further one gets 429 until Timing.ThrottlePenalty has passed.
+//
+// A custom frontend can be added once every resolver leads its host to the front
+// door, by a CNAME, an afdverify CNAME or an alias. It can be removed, or the front
+// door deleted, once none does. validateCustomDomain tells which of the two holds:
+// it asks every resolver about a new host, and any resolver about a frontend's.
+//
+// A custom host serves HTTP at once, and HTTPS while it has a certificate. Only the
+// frontend's own GET shows that state. While a frontend is Enabling or Disabling,
+// its front door and the engines take no PUT or DELETE. See [Cloud.StallHTTPS],
+// [Cloud.FailHTTPS] and Options.QueueCertificates.
+//
+// # Migration
+//
+// migrate makes a profile and locks both sides. migrationAbort deletes the profile.
+// migrationCommit unlocks it and moves all traffic to it in one change at the edge;
+// its endpoint does not resolve before that. The front door can then only be deleted.
+// Each side names the other in extendedProperties, as MigratedTo and MigratedFrom.
+// The profile has the front door's tags, timeout and frontDoorId, and holds:
+//
+//	for the front door    an endpoint of its name, and the placeholder domain <name>-azurefd-net
+//	for a pool            an origin group of its name, whose origins are named by GUIDs
+//	for a custom frontend an Approved domain like www-example-com, and a secret for an own certificate
+//	for a routing rule    a route of its name
+//	for a redirect        the rule set URLRedirectMigratedRuleSet<n>
+//	for a cache duration  the rule set CacheDurationMigratedRuleSet<n>
+//	for a rules engine    a rule set of its name without hyphens, with orders from 1
+//	for a WAF policy      the security policy <new WAF policy>-securityPolicy
+//
+// Routes and policies have both the placeholder and the endpoint's own host where
+// the default frontend was. A route that redirects names the first group that has
+// an enabled origin. Clients cannot create or update a placeholder. A name that
+// the new tier does not allow is adapted, so the pool "b" becomes the group "b1".
 //
 // # Assumed behaviour
 //
@@ -83,18 +123,44 @@
 //   - A write to a record set gets 409 if another was served while it was on its
 //     way. If-Match on a missing set gets 412, even for a deletion. PATCH replaces
 //     metadata whole. Names keep the case in which they were first written. The
-//     target of an alias is the ID of an endpoint whose creation has ended.
+//     target of an alias is the ID of an endpoint or a classic front door whose
+//     creation has ended.
 //   - Every duration in [DefaultTiming], and that the edge's lag is constant.
+//
+// For classic and its migration:
+//
+//   - A frontend keeps its host name, and a host belongs to one front door, though
+//     a profile may have it too. The default frontend may be left out. A pool needs
+//     a backend, but none that is enabled. Disabled routing rules hold their slots.
+//   - Behind a classic name the request's host decides, among front doors first and
+//     then among profiles. A profile's endpoint does not serve a classic frontend.
+//   - A WAF link needs a Classic policy. That of a routing rule replaces the frontend's.
+//   - An engine's rules differ in name and priority, and have 1 to 5 actions and up
+//     to 10 conditions. Any engine holds its pools. Deleting one is synchronous.
+//   - An engine acts as the rule set that it migrates to: the first redirect ends a
+//     request, the last forward wins, and its custom path is a rewrite that leaves
+//     the route's prefix. On a routing rule that redirects, the first override wins.
+//   - A managed certificate needs the host's own CNAME, so neither afdverify, an
+//     alias nor a wildcard host will do. Disabling HTTPS takes the certificate away
+//     when the work starts, and is refused if it is Disabled already. A listing of
+//     frontends shows the HTTPS state of the default one alone.
+//   - A migration is refused at once, and canMigrate says no, if the profile would
+//     break any rule of its tier. Mappings must be for exactly the linked WAF policies.
+//   - The profile is complete from the start of the prepare, and Active after the
+//     commit. A failed prepare deletes it. A failed commit or abort leaves it pending.
+//   - The old name stops resolving when the placeholder or the front door is deleted.
+//     The placeholder can be deleted whatever DNS holds.
 //
 // Many error messages, and the codes of some rarer refusals, are made up.
 //
 // # Not modelled
 //
-// Batch rule sets, and differences between API versions.
-// Writing or listing DNS zones, delegation by NS records, and aliases of anything
-// but an endpoint. Bearer tokens are not checked. Certificates never come up for
+// Batch rule sets, differences between API versions, and listings of a whole
+// subscription. Writing or listing DNS zones, delegation by NS records, and aliases
+// of anything but an endpoint or a classic front door. Bearer tokens are not
+// checked, nor is a profile's access to Key Vault. Certificates never come up for
 // renewal by themselves, and CAA records do not stop them. Private links need no
 // approval, there are no health probes, and the edge adds no headers. Caching,
-// header actions, managed WAF rules, rate limits, countries and request bodies do
-// not affect traffic.
+// session affinity, header actions, managed WAF rules, rate limits, countries and
+// request bodies do not affect traffic.
 package azuresim
