@@ -82,7 +82,7 @@ func (o *observer) claimContents() error {
 				o.claim(r, profile)
 				claimed[r.key] = true
 			}
-			if d := o.declared[r.key]; d != nil && d.adoption != "" && r.ours && !marked(r) && profile.Tags[tagging.StackKey] != "" {
+			if d := o.declared[r.key]; d != nil && d.adoption != "" && r.ours && !marked(r) && !profile.ours && profile.Tags[tagging.StackKey] != "" {
 				problems.Add(d.Path+".Adoption", fmt.Sprintf("%s belongs to %s, which owns the profile", r.ID, profile.Tags.Owner()), "declare an object of your own, or change it in that stack")
 			}
 		})

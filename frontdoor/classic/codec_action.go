@@ -121,7 +121,7 @@ func readCache(c *armfrontdoor.CacheConfiguration) (*Cache, error) {
 	query, badQuery := keyFor(stripDirectives, c.QueryParameterStripDirective)
 	duration, badPeriod := readPeriod(val.OrZero(c.CacheDuration))
 	parameters := strings.FieldsFunc(val.OrZero(c.QueryParameters), func(r rune) bool { return r == ',' || r == ' ' })
-	return &Cache{Query: query, Parameters: parameters, Compress: isEnabled(c.DynamicCompression), Duration: duration}, errors.Join(badQuery, badPeriod)
+	return &Cache{Query: query, Parameters: parameters, Compress: !isDisabled(c.DynamicCompression), Duration: duration}, errors.Join(badQuery, badPeriod)
 }
 
 const day = 24 * time.Hour

@@ -9,7 +9,6 @@ import (
 	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
-	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
@@ -38,7 +37,7 @@ type door struct {
 func (p *planner) newDoor(name string, live *liveDoor) *door {
 	d := &door{planner: p, name: name, live: live}
 	d.spec, d.path = p.spec.door(name)
-	if live != nil && (live.deleting() || arm.InFlight(live.Properties.ProvisioningState)) {
+	if live.busy() {
 		d.running = live
 	}
 	if live.deleting() {
@@ -100,17 +99,30 @@ func (d *door) describe() {
 	}
 }
 
+func (p *planner) quiet(d *liveDoor) graph.Condition {
+	return graph.Condition(p.ID(doorKey(d.ID.Name()), "") + " has no operation left from an earlier run")
+}
+
+// afterOperations is the need that those of the front doors which are busy have finished.
+func (p *planner) afterOperations(doors ...*liveDoor) (facts graph.Facts) {
+	for _, d := range doors {
+		if d.busy() {
+			facts = facts.With(needs(p.quiet(d)))
+		}
+	}
+	return facts
+}
+
 func (d *door) awaitOperation() {
 	key, r := doorKey(d.name), d.running
-	done := graph.Condition(d.planner.ID(key, "") + " has no operation left from an earlier run")
 	helper := provider.Object{ID: d.planner.ID(key, "operations"), Key: key, Role: provider.Helper}
 	if r.deleting() {
 		for _, item := range r.keys() {
 			helper.Live = helper.Live.With(d.backendsInUse(r.items[item].settings))
 		}
 	}
-	helper.Paths = [][]provider.Step{{operation.Await(d.client, done, operation.Running{ID: r.ID, Deleting: r.deleting()})}}
-	d.Objects, d.idle = append(d.Objects, helper), append(d.idle, done)
+	helper.Paths = [][]provider.Step{{operation.Await(d.client, d.quiet(r), operation.Running{ID: r.ID, Deleting: r.deleting()})}}
+	d.Objects, d.idle = append(d.Objects, helper), append(d.idle, d.quiet(r))
 }
 
 // describeItself gives the front door a step in each write that changes its own settings or tags.

@@ -141,14 +141,11 @@ func (h *https) afterWrite() {
 }
 
 // afterPreparing waits for the document, and for no other certificate.
-func (d *door) afterPreparing() (facts graph.Facts) {
+func (d *door) afterPreparing() graph.Facts {
 	if d.writes[preparing].needed {
 		return needs(d.wrote(preparing))
 	}
-	if d.running != nil {
-		return needs(d.idle[0])
-	}
-	return facts
+	return d.afterOperations(d.running)
 }
 
 // change asks Azure in one step, and waits in another that holds no lock.

@@ -12,7 +12,7 @@ import (
 	"github.com/interlock/interlock/retry"
 )
 
-var certificatePolling = retry.Polling{Initial: 2 * time.Second, Max: 20 * time.Second}
+var certificatePolling = retry.Polling{Initial: time.Second, Max: 20 * time.Second}
 
 // certificateQueue is how the waits of a run tell a frontend that is queued from one that is stuck.
 // Azure may work on one at a time, and does not say so.

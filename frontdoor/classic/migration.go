@@ -25,7 +25,7 @@ import (
 
 const migrationDeadline = time.Hour
 
-var migrationPolling = retry.Polling{Initial: 2 * time.Second, Max: 10 * time.Second, Deadline: migrationDeadline}
+var migrationPolling = retry.Polling{Initial: time.Second, Max: 10 * time.Second, Deadline: migrationDeadline}
 
 // Migration turns a classic front door into a Standard or Premium profile in the same resource
 // group. It is [Provider.CheckMigration], [Provider.PrepareMigration], and then one of
@@ -189,7 +189,7 @@ func (m *migration) settle(ctx context.Context) error {
 		switch {
 		case operation.Migrating(state) && !m.profile.awaitsCommit():
 			status = "the profile is " + state
-		case arm.InFlight(m.door.Properties.ProvisioningState) && !m.door.migrating() && !m.door.migrated():
+		case m.door.busy():
 			status = "the front door is " + m.door.Properties.ProvisioningState
 		default:
 			return true, nil

@@ -66,6 +66,11 @@ func (d *liveDoor) deleting() bool  { return d.in(armfrontdoor.FrontDoorResource
 func (d *liveDoor) migrating() bool { return d.in(armfrontdoor.FrontDoorResourceStateMigrating) }
 func (d *liveDoor) migrated() bool  { return d.in(armfrontdoor.FrontDoorResourceStateMigrated) }
 
+// busy reports whether a write is running. The document then reads as it will be.
+func (d *liveDoor) busy() bool {
+	return d != nil && (d.deleting() || arm.InFlight(d.Properties.ProvisioningState) && !d.migrating() && !d.migrated())
+}
+
 func (d *liveDoor) outputs() provider.Outputs {
 	return provider.Outputs{idOutput: string(d.ID), hostOutput: d.host, frontDoorIDOutput: d.Properties.FrontDoorID}
 }
@@ -223,7 +228,9 @@ func (o *observer) generations() (all []provider.Live) {
 		name := d.ID.Name()
 		all = append(all, provider.Live{
 			Generation: graph.Generation{Key: doorKey(name), ID: d.ID.Key(), PhysicalName: name},
-			Outputs:    d.outputs(), Adopted: d.adopted, Protected: d.Tags[tagging.ProtectKey] != "", Release: o.release(d.ID),
+			Outputs:    d.outputs(), Adopted: d.adopted, Release: o.release(d.ID),
+			// A migrated one can never lose the tag, and has handed its protection to the profile.
+			Protected: d.Tags[tagging.ProtectKey] != "" && !d.migrated(),
 		})
 		inside := func(key itemKey, physical string) graph.Generation {
 			return graph.Generation{Key: key.in(name), ID: d.ID.Child(segments[key.kind], physical).Key(), PhysicalName: physical, Owner: d.ID.Key()}

@@ -21,7 +21,7 @@ import (
 // recordDeadline is for Azure's resolvers, which may hold an old answer for its TTL.
 const recordDeadline = 30 * time.Minute
 
-var recordPolling = retry.Polling{Initial: 2 * time.Second, Max: 20 * time.Second}
+var recordPolling = retry.Polling{Initial: time.Second, Max: 20 * time.Second}
 
 // describeRecord asks for a frontend's CNAME, and has Azure see it before the frontend is added,
 // or see it gone before the frontend is removed.
@@ -38,7 +38,7 @@ func (i *item) describeRecord() {
 		Host: host, Path: check.Index(d.path+".Frontends", at) + ".Host", For: i.ID, RecordOptions: declared.Records,
 		Target: DefaultHost(d.name).In(d.options.Name), ResourceID: provider.Literal(d.content().id.Key()), Precedes: i.comes() || i.https.gains(),
 	}
-	if !address.Precedes {
+	if address.Ready = d.afterOperations(d.running).Needs; !address.Precedes {
 		// Only a host that was added through its afdverify record can have clients elsewhere.
 		if address.Lead = d.options.Propagation; d.writes[updating].needed && !i.https.early {
 			address.Ready = needs(d.wrote(updating)).Needs
@@ -47,7 +47,8 @@ func (i *item) describeRecord() {
 	if d.Addresses = append(d.Addresses, address); !i.comes() {
 		return
 	}
-	ready := needs(d.exists()).With(graph.Facts{Needs: d.Followed(host)})
+	// Another front door may still be letting the host go.
+	ready := needs(d.exists()).With(graph.Facts{Needs: d.Followed(host)}, d.afterOperations(d.doors...))
 	if declared.Records.External || !d.HasZone(host) {
 		ready = i.askCaller(address, ready)
 	}

@@ -1,8 +1,8 @@
 package classic
 
 import (
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/graph"
@@ -103,7 +103,7 @@ func (d *door) batch(s stage) string {
 }
 
 func (d *door) wrote(s stage) graph.Condition {
-	return graph.Condition(strconv.Quote(d.batch(s)) + " is done")
+	return graph.Condition(fmt.Sprintf("%s has had its %s write", d.object.ID, stageNames[s]))
 }
 
 // before is what a write of that stage, or of an engine that goes with it, comes after.

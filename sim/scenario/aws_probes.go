@@ -112,7 +112,7 @@ func (s *site) makeUpHosts(free func(string) bool) {
 
 // isOrigin reports whether a Front Door on that side of the change refers to the balancer.
 func (s *site) isOrigin(side provider.Spec, b elb.LoadBalancer) bool {
-	for _, spec := range specsOf[frontdoor.Spec](side) {
+	for _, spec := range doorSpecs(side) {
 		for _, p := range spec.Profiles {
 			for _, g := range p.OriginGroups {
 				if slices.ContainsFunc(g.Origins, func(o frontdoor.Origin) bool { return o.Host == elb.DNSName(b.Name).In(s.provider) }) {

@@ -27,12 +27,12 @@ type azureCloud struct {
 func newAzure(env *Env, name string) *azureCloud {
 	env.useAzure()
 	s := env.scenario
-	return &azureCloud{env: env, providerName: name, before: specsOf[frontdoor.Spec](s.Before)[name], after: specsOf[frontdoor.Spec](s.After)[name]}
+	return &azureCloud{env: env, providerName: name, before: doorSpecs(s.Before)[name], after: doorSpecs(s.After)[name]}
 }
 
 func (e *Env) doors() (doors []*azureCloud) {
 	for _, c := range e.clouds {
-		if door, ok := c.(*azureCloud); ok {
+		if door := azureOf(c); door != nil {
 			doors = append(doors, door)
 		}
 	}
@@ -53,7 +53,7 @@ func (c *azureCloud) beforeDrift(*interlock.Result, pointers) { c.undrifted = c.
 // afterDrift points each host at the endpoint that serves it, or else at the one that will.
 func (c *azureCloud) afterDrift(want cloud, hosts pointers) {
 	c.initial = c.inventory()
-	wanted := want.(*azureCloud).inventory()
+	wanted := azureOf(want).inventory()
 	now, later := c.initial.targets(), wanted.targets()
 	for _, host := range c.customHosts(wanted) {
 		hosts.insist(host, now.of(host))
@@ -85,7 +85,7 @@ func (c *azureCloud) covers(h interlock.Hazard, _ interlock.ObjectID, v sim.Viol
 }
 
 func (c *azureCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {
-	here, there := c.inventory(), want.(*azureCloud).inventory()
+	here, there := c.inventory(), azureOf(want).inventory()
 	got, theirsHere := c.describe(here, there)
 	wanted, theirsThere := c.describe(there, there)
 	return got, wanted, slices.Equal(theirsHere, theirsThere)
@@ -104,7 +104,7 @@ func (c *azureCloud) strangers() map[string]string {
 // addresses leaves out an endpoint from the moment that its deletion, or its profile's, begins.
 func (c *azureCloud) addresses() (names []string) {
 	for r := range maps.Values(c.inventory()) {
-		if r.ours && r.kind == "afdendpoints" && r.State != "Deleting" && r.parent.State != "Deleting" {
+		if r.ours && r.State != "Deleting" && (r.kind == classicKind || r.kind == "afdendpoints" && r.parent.State != "Deleting") {
 			names = append(names, r.ID, r.host())
 		}
 	}

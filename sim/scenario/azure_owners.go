@@ -40,11 +40,15 @@ type resources map[string]*resource
 
 func (c *azureCloud) inventory() resources {
 	all, adopted := resources{}, adoptions(c.after)
+	noteClassic(c.env.scenario, adopted)
 	for _, item := range c.env.Azure.Inventory() { // parents come first
 		collection := path.Dir(item.ID)
 		r := &resource{Resource: item, kind: path.Base(collection), parent: all[path.Dir(collection)]}
 		if err := json.Unmarshal([]byte(item.Document), &r.doc); err != nil {
 			panic(err) // the simulator encoded it
+		}
+		if r.kind == classicKind {
+			keyItems(r.properties())
 		}
 		r.ours = r.owned(adopted)
 		all[r.ID] = r
@@ -65,6 +69,8 @@ func (r *resource) owned(adopted map[string]bool) bool {
 		return true
 	case r.parent == nil:
 		return false
+	case r.kind == "rulesengines":
+		return adopted[withoutSuffixes(address)]
 	case r.kind == "routes":
 		// On a shared profile, anybody may have put a route on the stack's endpoint.
 		return r.parent.ours && r.parent.parent.ours

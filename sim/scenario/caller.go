@@ -67,7 +67,7 @@ func newCaller(env *Env) *caller {
 }
 
 func domainsOf(side provider.Spec) (domains []frontdoor.Domain) {
-	for _, spec := range specsOf[frontdoor.Spec](side) {
+	for _, spec := range doorSpecs(side) {
 		for _, p := range spec.Profiles {
 			domains = append(domains, p.Domains...)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/frontdoor/classic"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
@@ -60,6 +61,9 @@ func newEnv(s *Scenario) (*Env, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(specsOf[frontdoor.Spec](s.Before, s.After))) {
 		env.clouds = append(env.clouds, newAzure(env, name))
+	}
+	for _, name := range slices.Sorted(maps.Keys(specsOf[classic.Spec](s.Before, s.After))) {
+		env.clouds = append(env.clouds, newClassic(env, name))
 	}
 	if s.Setup != nil {
 		if err := env.asOthers(s.Setup); err != nil {

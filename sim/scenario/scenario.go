@@ -1,6 +1,6 @@
 // Package scenario tests a change from one declaration to another on the
 // simulators. A test names the Specs before and after, and the hazards to expect.
-// A Spec is of package elb or frontdoor, or is several of them [Together].
+// A Spec is of package elb, frontdoor or classic, or is several of them [Together].
 //
 // [Run] checks that
 //
@@ -24,7 +24,7 @@
 //
 // The stack points the hosts in [Scenario.Zones]. For any other, and for one that a Spec
 // declares external, the runner is the stack's caller: it points the host, and creates the
-// records that certificates wait for.
+// records that certificates wait for. It removes the record of a classic frontend that is to go.
 package scenario
 
 import (
@@ -35,6 +35,7 @@ import (
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/frontdoor/classic"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
@@ -91,8 +92,9 @@ type Scenario struct {
 	// ELB configures each elb provider that is made, in either world. The runner sets Name, and
 	// Cutover unless it is set.
 	ELB func(*Env) elb.Options
-	// FrontDoor configures that provider. Its Name is always the Spec's, and its Client the simulator's.
+	// FrontDoor and Classic configure those providers. Name is always the Spec's, and Client the simulator's.
 	FrontDoor frontdoor.Options
+	Classic   classic.Options
 	// Setup prepares each world, the second one too, before anything is applied.
 	Setup func(*Env) error
 	// Drift changes the world under test behind the stack's back, after Before.
