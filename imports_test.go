@@ -22,6 +22,7 @@ var (
 	// Telemetry back ends and credentials are the caller's to choose.
 	callersChoice = []string{"go.opentelemetry.io/otel/sdk/...", "github.com/aws/aws-sdk-go-v2/config"}
 	forProviders  = []string{"./provider", "./graph", "./retry", "./internal/..."}
+	forLockStores = append([]string{"./lock", "./lock/internal/record"}, forProviders...)
 )
 
 // importRule limits what packages link, directly or not. Tests are exempt.
@@ -44,7 +45,12 @@ var importRules = []importRule{
 	{"./internal/...", nil, slices.Concat(cloudSDK, callersChoice)},
 	{"./executor", []string{"./internal/..."}, slices.Concat(cloudSDK, callersChoice)},
 	{"./retry", []string{"./internal/..."}, slices.Concat(cloudSDK, callersChoice)},
-	{".", append([]string{"./executor", "./dns"}, forProviders...), slices.Concat(cloudSDK, callersChoice)},
+	{"./lock", []string{"./retry", "./internal/..."}, slices.Concat(cloudSDK, callersChoice)},
+	{"./lock/s3lock", forLockStores, slices.Concat(azureSDK, callersChoice)},
+	{"./lock/bloblock", forLockStores, slices.Concat(awsSDK, callersChoice)},
+	{"./lock/filelock", forLockStores, slices.Concat(cloudSDK, callersChoice)},
+	{"./lock/internal/...", forLockStores, slices.Concat(cloudSDK, callersChoice)},
+	{".", append([]string{"./executor", "./dns", "./lock"}, forProviders...), slices.Concat(cloudSDK, callersChoice)},
 	{"./elb/...", forProviders, slices.Concat(azureSDK, callersChoice)},
 	{"./frontdoor/...", forProviders, slices.Concat(awsSDK, callersChoice)},
 	{"./dns", forProviders, slices.Concat(cloudSDK, callersChoice)},
@@ -142,18 +148,22 @@ func TestImportsRunOneWay(t *testing.T) {
 func TestTheImportRulesCanFail(t *testing.T) {
 	const aws, azure = "github.com/aws/aws-sdk-go-v2/aws", "github.com/Azure/azure-sdk-for-go/sdk/azcore"
 	for name, forbidden := range map[string][]string{
-		".":              {aws, azure, "./elb", "./sim", "go.opentelemetry.io/otel/sdk/trace"},
-		"./graph":        {"golang.org/x/sync/errgroup", "./internal/telemetry"},
-		"./provider":     {aws, "./retry", "."},
-		"./executor":     {aws, "./graph", "./provider", "."},
-		"./retry":        {"github.com/aws/smithy-go", "./graph", "./provider", "."},
-		"./elb":          {azure, ".", "./executor", "./dns", "./frontdoor", "./sim", "github.com/aws/aws-sdk-go-v2/config"},
-		"./frontdoor":    {aws, "./elb"},
-		"./dns/route53":  {"./elb", "./executor"},
-		"./sim":          {"./graph", "./retry"},
-		"./sim/awssim":   {"./elb", "./provider", ".", "./sim/scenario"},
-		"./sim/scenario": {"go.opentelemetry.io/otel/sdk"},
-		"./elbow":        {"./graph"},
+		".":               {aws, azure, "./elb", "./sim", "./lock/filelock", "go.opentelemetry.io/otel/sdk/trace"},
+		"./lock":          {aws, azure, ".", "./provider", "./lock/filelock"},
+		"./lock/filelock": {aws, azure, "./lock/internal/locktest"},
+		"./lock/s3lock":   {azure, "./lock/bloblock", "github.com/aws/aws-sdk-go-v2/config"},
+		"./lock/bloblock": {aws, "./lock/s3lock"},
+		"./graph":         {"golang.org/x/sync/errgroup", "./internal/telemetry"},
+		"./provider":      {aws, "./retry", "."},
+		"./executor":      {aws, "./graph", "./provider", "."},
+		"./retry":         {"github.com/aws/smithy-go", "./graph", "./provider", "."},
+		"./elb":           {azure, ".", "./executor", "./dns", "./frontdoor", "./sim", "github.com/aws/aws-sdk-go-v2/config"},
+		"./frontdoor":     {aws, "./elb"},
+		"./dns/route53":   {"./elb", "./executor"},
+		"./sim":           {"./graph", "./retry"},
+		"./sim/awssim":    {"./elb", "./provider", ".", "./sim/scenario"},
+		"./sim/scenario":  {"go.opentelemetry.io/otel/sdk"},
+		"./elbow":         {"./graph"},
 	} {
 		if got := violations(name, forbidden); len(got) != len(forbidden) {
 			t.Errorf("%s linking %v gives only %q", name, forbidden, got)
