@@ -9,6 +9,7 @@ import (
 
 	"github.com/interlock/interlock/executor"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/lock"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
@@ -33,9 +34,17 @@ type ApplyOptions struct {
 	// Grace is how long writes in flight may go on once the context has ended. The
 	// default is two minutes, and a negative value means none.
 	Grace time.Duration
+
+	// Who is what others are told while they wait for this run. The default has the user, the
+	// host and the process ID.
+	Who string
+	// OnLockWait is told who holds a lock that the run is waiting for, one call at a time.
+	OnLockWait func(*lock.HeldError)
+	// LockTimeout bounds each such wait, after which the run is [Pending]. The default is no bound.
+	LockTimeout time.Duration
 }
 
-// Apply carries a plan out. It first plans afresh, and goes on only if what
+// Apply carries a plan out. It takes the stack's lock, plans afresh, and goes on only if what
 // remains to do is within what the plan approved, so a plan that was partly
 // applied resumes.
 //
@@ -46,34 +55,81 @@ func (s *Stack) Apply(ctx context.Context, plan *Plan, options *ApplyOptions) (_
 	if options == nil {
 		options = &ApplyOptions{}
 	}
-	select {
-	case s.applying <- struct{}{}:
-		defer func() { <-s.applying }()
-	case <-ctx.Done():
-		return unstarted(ctx, fmt.Errorf("waiting for another Apply of this stack: %w", ctx.Err()))
-	}
-	d, err := s.recheck(ctx, plan, options)
+	specs, err := s.checkInput(plan, options)
 	if err != nil {
 		return unstarted(ctx, err)
 	}
-	return d.run(ctx, options)
+	t := s.newTurn(ctx, options)
+	defer t.end(ctx)
+	held, cancel := t.whileHeld(ctx)
+	defer cancel()
+	result, err := s.applyInRounds(held, t, plan, specs, options)
+	if lost := context.Cause(t.lost); lost != nil && err != nil {
+		result.Status, err = Failed, fmt.Errorf("stopped at once; apply again to carry on: %w", lost)
+	}
+	return result, err
+}
+
+// applyInRounds starts over whenever another run has written to something shared during a wait.
+func (s *Stack) applyInRounds(ctx context.Context, t *turn, plan *Plan, specs []provider.Spec, options *ApplyOptions) (*Result, error) {
+	if err := t.takeStack(ctx, plan); err != nil {
+		return unstarted(ctx, err)
+	}
+	var done []StepResult
+	for names := sharedNames(plan); ; {
+		var result *Result
+		var overtaken bool
+		d, err := s.recheck(ctx, t, names, plan, specs)
+		if err != nil {
+			result, err = unstarted(ctx, err)
+		} else {
+			result, overtaken, err = d.run(ctx, t, options)
+		}
+		steps := result.Steps
+		again := func(earlier StepResult) bool {
+			return slices.ContainsFunc(steps, func(step StepResult) bool { return step.ID == earlier.ID })
+		}
+		if result.Steps = slices.Concat(slices.DeleteFunc(done, again), steps); !overtaken || result.Status != Pending || ctx.Err() != nil {
+			return result, err
+		}
+		done, names = slices.DeleteFunc(result.Steps, func(step StepResult) bool { return step.Outcome != executor.Done }), sharedNames(d.plan)
+		// Two runs that each begin with a wait would overtake each other for ever.
+		if t.patience *= 2; d.wrote(steps) {
+			t.patience = usualPatience
+		}
+	}
+}
+
+func (d *draft) wrote(steps []StepResult) bool {
+	for i, step := range steps {
+		if step.Outcome == executor.Done && len(d.locksOf(d.order.Steps[i])) > 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // unstarted is the result of an Apply that wrote nothing.
 func unstarted(ctx context.Context, err error) (*Result, error) {
+	if _, held := errors.AsType[*lock.HeldError](err); held {
+		return &Result{Status: Pending}, err
+	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return &Result{Status: Pending}, fmt.Errorf("%w: %w", ErrPending, err)
 	}
 	return &Result{Status: Failed}, failure(err)
 }
 
-func (s *Stack) recheck(ctx context.Context, plan *Plan, options *ApplyOptions) (*draft, error) {
+func (s *Stack) checkInput(plan *Plan, options *ApplyOptions) ([]provider.Spec, error) {
 	var problems provider.Problems
 	if plan == nil {
 		problems.Add("plan", "the plan is nil", "pass the result of Plan, and check its error")
 	}
 	if options.Parallelism < 0 {
 		problems.Add("ApplyOptions.Parallelism", fmt.Sprintf("%d is negative", options.Parallelism), "use 1 or more, or 0 for the default")
+	}
+	if options.LockTimeout < 0 {
+		problems.Add("ApplyOptions.LockTimeout", fmt.Sprintf("%s is negative", options.LockTimeout), "use a positive time, or 0 for no bound")
 	}
 	if err := problems.Err(); err != nil {
 		return nil, err
@@ -82,17 +138,27 @@ func (s *Stack) recheck(ctx context.Context, plan *Plan, options *ApplyOptions) 
 	if err != nil {
 		return nil, err
 	}
-	if err := checkHazards(plan.Hazards, options.Allow); err != nil {
-		return nil, err
-	}
-	d, err := s.draw(ctx, request{Goal: plan.Goal, resuming: true}, specs)
-	if err != nil {
-		return nil, err
-	}
-	return d, d.checkApproved(plan)
+	return specs, checkHazards(plan.Hazards, options.Allow)
 }
 
-func (d *draft) run(ctx context.Context, options *ApplyOptions) (*Result, error) {
+// recheck plans under the shared locks that the new plan needs, which may be more than those named.
+func (s *Stack) recheck(ctx context.Context, t *turn, names []lockName, plan *Plan, specs []provider.Spec) (*draft, error) {
+	for {
+		if err := t.takeShared(ctx, names); err != nil {
+			return nil, err
+		}
+		d, err := s.draw(ctx, request{Goal: plan.Goal, resuming: true}, specs)
+		if err != nil {
+			return nil, err
+		}
+		if err := d.checkApproved(plan); err != nil || t.holds(sharedNames(d.plan)) {
+			return d, err
+		}
+		names = inLockOrder(append(names, sharedNames(d.plan)...))
+	}
+}
+
+func (d *draft) run(ctx context.Context, t *turn, options *ApplyOptions) (_ *Result, overtaken bool, err error) {
 	outputs := d.liveOutputs()
 	d.caller.awaited, d.caller.onRecord = options.AwaitRecords, options.OnRecord
 	steps := make([]executor.Step, len(d.order.Steps))
@@ -106,11 +172,16 @@ func (d *draft) run(ctx context.Context, options *ApplyOptions) (*Result, error)
 			options.OnEvent(e)
 		}
 	}
-	results, err := executor.Run(ctx, steps, settings)
+	round, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	t.guard(d, steps, func() { stop(errOvertaken) })
+	defer t.begin(ctx)()
+	results, err := executor.Run(round, steps, settings)
 	if err != nil {
-		return unstarted(ctx, err)
+		return &Result{Status: Failed}, false, err
 	}
-	return d.result(ctx, results, outputs)
+	result, err := d.result(ctx, results, outputs)
+	return result, errors.Is(context.Cause(round), errOvertaken), err
 }
 
 func (d *draft) executable(i int, outputs *outputStore) executor.Step {
@@ -150,15 +221,18 @@ func (d *draft) bindWork(step *executor.Step, planned graph.Step, outputs *outpu
 		return run(ctx, &env{draft: d, object: o.ID, outputs: outputs, report: report, serialize: serialize})
 	}
 	step.Run = func(ctx context.Context, report func(string)) error {
-		err := call(ctx, lead.Run, report)
-		if errors.Is(err, provider.ErrPending) {
-			return pendingStep{err}
-		}
-		return err
+		return asPending(call(ctx, lead.Run, report))
 	}
 	if lead.Undo != nil {
 		step.Undo = func(ctx context.Context) error { return call(ctx, lead.Undo, func(string) {}) }
 	}
+}
+
+func asPending(err error) error {
+	if errors.Is(err, provider.ErrPending) {
+		return pendingStep{err}
+	}
+	return err
 }
 
 // pendingStep translates a provider's "not yet" for the executor.

@@ -10,7 +10,7 @@ import (
 )
 
 // StalePlanError says that the cloud has changed since a plan was made, so that
-// reaching its Specs takes more than was approved. Nothing was written.
+// reaching its Specs takes more than was approved. Nothing more was written.
 type StalePlanError struct {
 	// Scopes describes each provider, and the zones, that now point somewhere else.
 	Scopes []string

@@ -19,7 +19,7 @@ type ObjectID = graph.ID
 type StepID = executor.StepID
 
 // Plan is what a run will do. It is plain data that survives JSON, and holds no
-// secret. Print it to read it.
+// secret. Print it to read it, and [Plan.Save] it to apply it in another process.
 type Plan struct {
 	Format int    `json:"format"`
 	Stack  string `json:"stack"`
@@ -73,6 +73,8 @@ type Source struct {
 	Provider string          `json:"provider"`
 	Scope    string          `json:"scope"`
 	Spec     json.RawMessage `json:"spec"`
+	// Locks names what the steps write to that other stacks may too.
+	Locks []string `json:"locks,omitempty"`
 }
 
 // Change is what happens to one object.

@@ -233,7 +233,7 @@ func TestAppliesOfOneStackTakeTurns(t *testing.T) {
 		defer cancel()
 		result, err := stack.Apply(impatient, plan, nil)
 		equal(l, "status of one that gave up", result.Status, interlock.Pending)
-		l.wantText(err, "waiting for another Apply")
+		l.wantText(err, "stack shop in the memory of mem")
 		group.Wait()
 		l.wantSteps("create base", "await base", "create middle", "create top")
 	})

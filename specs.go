@@ -99,6 +99,13 @@ func (b *binding) load(path string, spec provider.Spec) (problems provider.Probl
 		problems.Add(path, fmt.Sprintf("the Spec is a %T, and the provider takes a %T", spec, want), "name the right provider in the Spec")
 		return problems
 	}
+	var err error
+	if b.encoded, err = json.Marshal(spec); err == nil {
+		if problems = checkSize(path, b.encoded); problems != nil {
+			return problems
+		}
+		b.spec, err = decodeSpec(b.provider, b.encoded)
+	}
 	// The caller's own value is validated, since JSON would mend text that is not UTF-8.
 	b.declarations, problems = spec.Declare()
 	b.declared = make(map[graph.Key]*provider.Declaration, len(b.declarations))
@@ -110,12 +117,36 @@ func (b *binding) load(path string, spec provider.Spec) (problems provider.Probl
 		}
 	}
 	problems = append(problems, ambiguous...)
-	var err error
-	if b.encoded, err = json.Marshal(spec); err == nil {
-		b.spec, err = decodeSpec(b.provider, b.encoded)
-	}
 	if err != nil {
 		problems.Add(path, fmt.Sprintf("the Spec does not survive JSON: %v", err), "keep it to plain data")
+	}
+	return problems
+}
+
+// A full Premium profile is about 1,500 structs.
+const (
+	maxSpecBytes   = 32 << 20
+	maxSpecStructs = 200_000
+)
+
+// checkSize comes before validation, which may take more than linear time.
+func checkSize(path string, encoded []byte) (problems provider.Problems) {
+	structs, quoted := 0, false
+	for i := 0; i < min(len(encoded), maxSpecBytes); i++ {
+		switch c := encoded[i]; {
+		case c == '\\':
+			i++
+		case c == '"':
+			quoted = !quoted
+		case c == '{' && !quoted:
+			structs++
+		}
+	}
+	const fix = "split the stack"
+	if len(encoded) > maxSpecBytes {
+		problems.Add(path, fmt.Sprintf("the Spec has %d bytes as JSON, and the limit is %d MiB", len(encoded), maxSpecBytes>>20), fix)
+	} else if structs > maxSpecStructs {
+		problems.Add(path, fmt.Sprintf("the Spec has %d structs and maps, and the limit is %d", structs, maxSpecStructs), fix)
 	}
 	return problems
 }

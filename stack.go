@@ -15,6 +15,7 @@ import (
 	"github.com/interlock/interlock/dns"
 	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/internal/telemetry"
+	"github.com/interlock/interlock/lock"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -32,6 +33,10 @@ type Config struct {
 	Zones []dns.Zone
 	// Secrets returns the value of a secret that a Spec names.
 	Secrets func(ctx context.Context, name provider.Secret) (string, error)
+	// Locks keeps runs in different processes apart: those of one stack, and those of stacks that
+	// write to the same profile or balancer. All must use the same store. Without it, only the runs
+	// of this process are.
+	Locks lock.Store
 	// MassDeletePercent is the share of objects whose removal is a [MassDelete].
 	// The default is 30, and 100 turns the hazard off.
 	MassDeletePercent int
@@ -44,8 +49,9 @@ type Config struct {
 // Stack plans and applies the objects that carry its name. It is safe for
 // concurrent use, and runs one Apply at a time.
 type Stack struct {
-	config   Config
-	applying chan struct{}
+	config Config
+	// locks is for the providers that are not [provider.Remote].
+	locks lock.Memory
 }
 
 var validName = tagging.StackNames
@@ -81,6 +87,9 @@ func New(config Config) (*Stack, error) {
 		seen[p.Name()] = true
 	}
 	problems = append(problems, checkZones(config.Zones)...)
+	if config.Locks != nil && isNil(config.Locks) {
+		problems.Add("Config.Locks", "the store is a nil pointer", "pass the result of a New call, or leave the field unset")
+	}
 	if config.MassDeletePercent < 0 || config.MassDeletePercent > 100 {
 		problems.Add("Config.MassDeletePercent", fmt.Sprintf("%d is out of range", config.MassDeletePercent), "use 1 to 100, or 0 for the default")
 	}
@@ -91,7 +100,7 @@ func New(config Config) (*Stack, error) {
 		config.MassDeletePercent = defaultMassDeletePercent
 	}
 	config.Providers, config.Zones = slices.Clone(config.Providers), slices.Clone(config.Zones)
-	return &Stack{config: config, applying: make(chan struct{}, 1)}, nil
+	return &Stack{config: config}, nil
 }
 
 // isNil also sees a nil pointer inside an interface.

@@ -14,8 +14,19 @@ func (d *draft) summarise() error {
 	goal := d.goal.Goal
 	goal.Part = Part{slices.Clone(goal.Part.Only), slices.Clone(goal.Part.Except), slices.Clone(goal.Part.SkipWaits)}
 	d.plan = &Plan{Format: planFormat, Stack: d.config.Name, Goal: goal, Zones: d.zones.Scopes()}
+	var names []lockName
+	for _, step := range d.order.Steps {
+		names = append(names, d.locksOf(step)...)
+	}
+	names = inLockOrder(names)
 	for _, b := range d.bound[:len(d.config.Providers)] {
-		d.plan.Sources = append(d.plan.Sources, Source{Provider: b.name, Scope: b.snapshot.Scope, Spec: b.encoded})
+		source := Source{Provider: b.name, Scope: b.snapshot.Scope, Spec: b.encoded}
+		for _, name := range names {
+			if name.provider == b.name {
+				source.Locks = append(source.Locks, name.key)
+			}
+		}
+		d.plan.Sources = append(d.plan.Sources, source)
 	}
 	for _, o := range d.objects {
 		if o.Role == provider.Held && goal.Mode != ModeRelease {

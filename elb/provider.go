@@ -105,6 +105,9 @@ func NewProvider(config aws.Config, options *Options) *Provider {
 // Name implements [provider.Provider].
 func (p *Provider) Name() string { return p.options.Name }
 
+// Endpoint implements [provider.Remote].
+func (p *Provider) Endpoint() string { return aws.ToString(p.config.BaseEndpoint) }
+
 // NewSpec implements [provider.Provider].
 func (p *Provider) NewSpec() provider.Spec { return &Spec{Provider: p.options.Name} }
 
@@ -127,7 +130,11 @@ func (p *Provider) Observe(ctx context.Context, stack string, spec provider.Spec
 		Live:  account.generations(p.client),
 		Taken: account.takenNames(),
 		Objects: func(planning provider.Planning) (*provider.Description, error) {
-			return newPlanner(planning, p, stack, s, account).describe()
+			description, err := newPlanner(planning, p, stack, s, account).describe()
+			if err == nil {
+				lockBalancers(planning, description.Objects)
+			}
+			return description, err
 		},
 	}, nil
 }

@@ -67,6 +67,9 @@ func (p *planner) finish(n *node) provider.Object {
 		o.Live = o.Live.With(done)
 		return o
 	}
+	if n.site != nil {
+		o.SharedLock = operation.Lock(n.site.profile.id, true).Key
+	}
 	var first graph.Facts
 	for _, s := range p.sites {
 		// A policy that is being updated no longer shows its old firewall, and still holds it.

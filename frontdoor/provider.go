@@ -79,6 +79,9 @@ func NewProvider(subscription, resourceGroup string, credential azcore.TokenCred
 // Name implements [provider.Provider].
 func (p *Provider) Name() string { return p.options.Name }
 
+// Endpoint implements [provider.Remote].
+func (p *Provider) Endpoint() string { return p.client.Endpoint() }
+
 // NewSpec implements [provider.Provider].
 func (p *Provider) NewSpec() provider.Spec { return &Spec{Provider: p.options.Name} }
 

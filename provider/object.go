@@ -38,6 +38,9 @@ type Object struct {
 	Live graph.Facts
 	// Paths holds the usual steps, then any fallbacks, least harmful first.
 	Paths [][]Step
+	// SharedLock names what the object is part of, if other stacks may write to that too. Their
+	// runs then take turns. It must be the same text in every stack, and unique in the world.
+	SharedLock string
 }
 
 // Step takes an object to a state. The state's name should be a verb: "create".

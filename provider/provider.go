@@ -19,6 +19,14 @@ type Provider interface {
 	Observe(ctx context.Context, stack string, spec Spec) (*Snapshot, error)
 }
 
+// Remote is a provider that speaks to a server. In one process, stacks of one name whose providers
+// have the same endpoint and scope take turns, even if they are different values.
+type Remote interface {
+	Provider
+	// Endpoint is the server's URL, or empty for the cloud's usual one.
+	Endpoint() string
+}
+
 // Spec is the wanted end state for one provider, as plain data that survives JSON.
 type Spec interface {
 	ProviderName() string

@@ -95,6 +95,7 @@ func (d *door) describe() {
 		objects = append(objects, e.object)
 	}
 	for _, o := range objects {
+		o.SharedLock = d.lock()[0].Key
 		d.Objects = append(d.Objects, o.Object)
 	}
 }

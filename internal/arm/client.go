@@ -74,6 +74,14 @@ func NewClient(credential azcore.TokenCredential, options *azarm.ClientOptions) 
 	}, nil
 }
 
+// Endpoint is the URL of Resource Manager, or empty for a nil client.
+func (c *Client) Endpoint() string {
+	if c == nil {
+		return ""
+	}
+	return c.endpoint.String()
+}
+
 // request is one call. Errors name verb and id, which for a poll are those of the write.
 type request struct {
 	method, url string

@@ -10,14 +10,16 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/internal/loopback"
 )
 
 // A Cloud is one region of one AWS account. It is safe for concurrent use.
 type Cloud struct {
-	engine sim.Engine
-	opts   Options
-	timing Timing
-	limits map[Limit]int
+	address string // that in-process clients are given
+	engine  sim.Engine
+	opts    Options
+	timing  Timing
+	limits  map[Limit]int
 
 	// The rest is guarded by the world's lock.
 	rand      *rand.Rand
@@ -67,6 +69,7 @@ func New(world *sim.World, opts *Options) *Cloud {
 	o.Speed = cmp.Or(o.Speed, 1)
 	o.PageSize = cmp.Or(o.PageSize, 5)
 	c := &Cloud{
+		address: loopback.Next(),
 		engine:  world.Engine(),
 		opts:    o,
 		timing:  *cmp.Or(o.Timing, DefaultTiming()),

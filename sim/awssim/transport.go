@@ -28,7 +28,7 @@ var errConnectionCut = &net.OpError{Op: "read", Net: "tcp", Err: errors.New("con
 func (c *Cloud) Config() aws.Config {
 	return aws.Config{
 		Region:       c.opts.Region,
-		BaseEndpoint: aws.String("http://127.0.0.1:0"), // nothing can listen there
+		BaseEndpoint: aws.String("http://" + c.address),
 		HTTPClient:   inProcess{c},
 		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 			return aws.Credentials{AccessKeyID: "awssim", SecretAccessKey: "awssim", Source: "awssim"}, nil

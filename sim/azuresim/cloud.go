@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/internal/loopback"
 )
 
 // Every Cloud is this subscription, and starts with this resource group.
@@ -23,11 +24,12 @@ const subscriptionID = "/subscriptions/" + Subscription
 
 // A Cloud is one Azure subscription. It is safe for concurrent use.
 type Cloud struct {
-	world  *sim.World
-	engine sim.Engine
-	opts   Options
-	timing Timing
-	models map[kind]*model
+	address string // that in-process clients are given
+	world   *sim.World
+	engine  sim.Engine
+	opts    Options
+	timing  Timing
+	models  map[kind]*model
 
 	// The rest is guarded by the world's lock.
 	rand       *rand.Rand
@@ -74,6 +76,7 @@ func New(world *sim.World, opts *Options) *Cloud {
 		o.GroupLabel = strings.ToLower
 	}
 	c := &Cloud{
+		address:    loopback.Next(),
 		world:      world,
 		engine:     world.Engine(),
 		opts:       o,

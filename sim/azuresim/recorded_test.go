@@ -129,7 +129,7 @@ func (r *replay) addFrontend(e recordings.Exchange) {
 }
 
 func (r *replay) send(method, path string, body []byte) *httptest.ResponseRecorder {
-	req := httptest.NewRequest(method, inProcessURL+path+"?api-version=2024-02-01", bytes.NewReader(body))
+	req := httptest.NewRequest(method, "https://127.0.0.1:0"+path+"?api-version=2024-02-01", bytes.NewReader(body))
 	req.Header.Set("Authorization", "Bearer x")
 	w := httptest.NewRecorder()
 	r.cloud.ServeHTTP(w, req)

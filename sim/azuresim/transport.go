@@ -25,7 +25,6 @@ import (
 
 const (
 	maxRequestBytes = 4 << 20
-	inProcessURL    = "https://127.0.0.1:0" // nothing can listen there
 )
 
 var errConnectionCut = &net.OpError{Op: "read", Net: "tcp", Err: errors.New("connection reset by peer")}
@@ -47,7 +46,7 @@ func (c *Cloud) ClientOptions() *arm.ClientOptions {
 		ClientOptions: policy.ClientOptions{
 			Transport: inProcess{c},
 			Cloud: cloud.Configuration{Services: map[cloud.ServiceName]cloud.ServiceConfiguration{
-				cloud.ResourceManager: {Endpoint: inProcessURL, Audience: inProcessURL},
+				cloud.ResourceManager: {Endpoint: "https://" + c.address, Audience: "https://" + c.address},
 			}},
 		},
 		DisableRPRegistration: true,
