@@ -60,7 +60,12 @@ func (p *planner) clientsGone(s *site, hosts ...*node) (facts graph.Facts) {
 func (p *planner) askForAddress(v *validation) {
 	n, s := v.node, v.node.site
 	routes := s.servedBy(n)
+	address := provider.Address{Host: v.now.Host, Path: n.declared.Path + ".Host", For: n.ID, RecordOptions: n.declared.settings.(*Domain).Records, Deferred: s.keepsRecord(v.now.Host)}
 	if len(routes) == 0 {
+		if address.Deferred {
+			address.ResourceID = provider.Literal(s.spec.KeepRecordsAt)
+			p.addresses = append(p.addresses, address)
+		}
 		return
 	}
 	var ready graph.Facts
@@ -81,11 +86,9 @@ func (p *planner) askForAddress(v *validation) {
 	if endpoint.wanted() {
 		target = output(endpoint.Key, hostOutput).In(p.options.Name)
 	}
-	p.addresses = append(p.addresses, provider.Address{
-		Host: v.now.Host, Path: n.declared.Path + ".Host", For: n.ID, RecordOptions: n.declared.settings.(*Domain).Records,
-		Target: target, ResourceID: provider.Literal(endpoint.id.Key()),
-		Ready: ready.Needs, Lead: p.options.Propagation, Deferred: uncertified && v.background || s.keepsRecord(v.now.Host),
-	})
+	address.Target, address.ResourceID = target, provider.Literal(endpoint.id.Key())
+	address.Ready, address.Lead, address.Deferred = ready.Needs, p.options.Propagation, address.Deferred || uncertified && v.background
+	p.addresses = append(p.addresses, address)
 }
 
 // dangling warns of the records that would point at an endpoint after it has gone.

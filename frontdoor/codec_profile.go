@@ -40,25 +40,11 @@ func (p Profile) wire(links) armcdn.Profile {
 	return armcdn.Profile{
 		Location: new(globalLocation),
 		SKU:      &armcdn.SKU{Name: val.EnumIf(p.Tier == Premium, armcdn.SKUNamePremiumAzureFrontDoor, armcdn.SKUNameStandardAzureFrontDoor)},
-		Identity: p.Identity.wire(),
+		Identity: val.Identity(p.Identity.System, p.Identity.Users),
 		Properties: &armcdn.ProfileProperties{
 			OriginResponseTimeoutSeconds: val.Units(p.ResponseTimeout, time.Second),
 			LogScrubbing:                 scrubbing,
 		},
-	}
-}
-
-func (i Identity) wire() *armcdn.ManagedServiceIdentity {
-	if len(i.Users) == 0 {
-		return &armcdn.ManagedServiceIdentity{Type: val.EnumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssigned, armcdn.ManagedServiceIdentityTypeNone)}
-	}
-	users := map[string]*armcdn.UserAssignedIdentity{}
-	for _, id := range i.Users {
-		users[id] = &armcdn.UserAssignedIdentity{}
-	}
-	return &armcdn.ManagedServiceIdentity{
-		Type:                   val.EnumIf(i.System, armcdn.ManagedServiceIdentityTypeSystemAssignedUserAssigned, armcdn.ManagedServiceIdentityTypeUserAssigned),
-		UserAssignedIdentities: users,
 	}
 }
 

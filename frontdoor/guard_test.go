@@ -113,7 +113,7 @@ func TestWhatAGuestAddsDuringADestroyIsNotDeleted(t *testing.T) {
 		var listings atomic.Int64
 		l.cloud.Intercept(func(call azuresim.Call) azuresim.Fault {
 			if strings.HasSuffix(strings.ToLower(call.Path), "/origingroups") && listings.Add(1) == 2 {
-				l.as("guest", sharing).apply(door(borrowing, route("mine", "/mine/*", "app")))
+				l.as("guest", sharing).elsewhere().apply(door(borrowing, route("mine", "/mine/*", "app")))
 			}
 			return azuresim.Fault{}
 		})

@@ -49,6 +49,13 @@ func (l *lab) as(name string, options frontdoor.Options) *lab {
 	return &other
 }
 
+// elsewhere hides the provider's endpoint, so that its runs meet no lock of this process.
+func (l *lab) elsewhere() *lab {
+	other := *l
+	other.tamper = func(*provider.Object, *provider.Step) {}
+	return &other
+}
+
 func (l *lab) must(err error) {
 	l.Helper()
 	if err != nil {

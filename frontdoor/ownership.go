@@ -55,7 +55,7 @@ func (o *observer) claimDeclared(key graph.Key, id string, adopt bool, problems 
 		problems.Add(d.Path+".Name", fmt.Sprintf("there is no %s in its resource group", key), "correct the name, or take Adopt or Shared out to create one")
 	case found == nil:
 	case found.migrating():
-		problems.Add(d.Path, found.ID+" is from a migration that is not committed", "call classic.Provider.CommitMigration first")
+		problems.Add(d.Path, found.ID+" is from a migration that has not been finished", "call classic.Provider.CommitMigration first")
 	case found.Tags[tagging.StackKey] != "":
 		problems.Add(d.Path+".Name", fmt.Sprintf("%s belongs to %s", found.ID, found.Tags.Owner()), "choose another name, share it, or have that stack release it")
 	case !adopt:

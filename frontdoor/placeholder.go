@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/internal/hostname"
+	"github.com/interlock/interlock/internal/tagging"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -19,9 +20,11 @@ func isPlaceholder(host string) bool { return strings.HasSuffix(hostname.Normal(
 
 func (n *node) placeholder() bool { return n.kind == domainKind && isPlaceholder(n.host()) }
 
-// migrating reports whether a profile is between a migration's prepare and its commit or abort.
-// It may have the classic front door's tags by then, and takes no write.
-func (r *resource) migrating() bool { return operation.Migrating(r.Properties.ResourceState) }
+// migrating reports whether a profile is from a migration that has not handed it over. It may have
+// inherited the classic front door's tags, among which is one that no profile has.
+func (r *resource) migrating() bool {
+	return r.kind == profileKind && (operation.Migrating(r.Properties.ResourceState) || r.Tags[tagging.NameKey] != "")
+}
 
 // classicPointers lists the hosts whose DNS leads to the front door that the profile was.
 func (p *planner) classicPointers(s *site) (pointers []provider.Pointer) {
@@ -53,18 +56,24 @@ func (p *planner) describePlaceholder(n *node, facts func(Domain) graph.Facts) {
 		return
 	}
 	step := p.deletion(n)
-	step.Hazards = append(step.Hazards, graph.Hazard{
-		Kind: graph.AddressLoss, Objects: []graph.ID{n.ID}, Hosts: []string{n.host()}, Reason: "the classic host name goes for good, and so does the way of any CNAME that still points at it",
-	})
+	hosts := []string{n.host()}
 	for _, found := range p.classicPointers(s) {
 		if step.Needs = append(step.Needs, found.Settled...); !found.Ours {
-			step.Hazards[len(step.Hazards)-1].Hosts = append(step.Hazards[len(step.Hazards)-1].Hosts, found.Host)
+			hosts = append(hosts, found.Host)
 		}
 	}
-	// An alias at an apex leads through it too, under the classic front door's ID.
 	for _, domain := range s.all(domainKind) {
+		// An alias at an apex leads through it too, under the classic front door's ID.
 		step.Needs = append(step.Needs, p.Followed(domain.host())...)
+		_, seen := s.pointed[domain.host()]
+		if domain.wanted() && domain.live != nil && !seen && (!p.HasZone(domain.host()) || domain.declared.settings.(*Domain).Records.External) {
+			hosts = append(hosts, domain.host())
+		}
 	}
+	step.Hazards = append(step.Hazards, graph.Hazard{
+		Kind: graph.AddressLoss, Objects: []graph.ID{n.ID}, Hosts: val.Set(hosts),
+		Reason: "the classic host name goes for good, and each other host named here fails unless its record has moved to the endpoint",
+	})
 	if s.spec != nil {
 		path := p.declared[s.profile.Key].Path
 		asks := func(d Domain) bool { return d.Adoption == AdoptAndDelete && d.normal().Host == n.host() }

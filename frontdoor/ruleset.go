@@ -165,7 +165,7 @@ func (*RuleSet) describe(p *planner, n *node) {
 		n.Paths = [][]provider.Step{{p.deletion(n)}}
 	} else if n.live == nil {
 		n.Paths = [][]provider.Step{{{State: graph.State{Name: "create", Facts: p.standing(n)}, Locks: p.locks(n), Run: func(ctx context.Context, env provider.Env) error {
-			if _, err := p.reread(ctx, n, false); err != nil {
+			if _, err := p.reread(ctx, n, false, false); err != nil {
 				return err
 			}
 			_, err := p.client.Put(ctx, n.id, nil, p.hooks(n, env))

@@ -26,6 +26,7 @@ type Route struct {
 	// HTTP says what becomes of plain HTTP requests. By default they are redirected to HTTPS.
 	HTTP PlainHTTP `json:"http,omitempty"`
 
+	// OriginGroup may be left out only if a rule of the route redirects every request, and Azure may still ask for it.
 	OriginGroup string `json:"originGroup"`
 	// OriginPath replaces the part of the path that the pattern matched before its star.
 	OriginPath string `json:"originPath,omitempty"`

@@ -50,7 +50,7 @@ func (c *profileCheck) domain(path string, d Domain) {
 	*c.Problems = append(*c.Problems, d.Records.Check(path+".Records")...)
 	if d.Secret != "" {
 		c.refer(path+".Secret", secretKind, d.Secret)
-	} else if hostOK && len(domain.host) > maxManagedHost {
+	} else if hostOK && len(domain.host) > maxManagedHost && !isPlaceholder(d.Host) {
 		c.Add(path+".Host", fmt.Sprintf("the host has %d characters, and a managed certificate allows %d", len(domain.host), maxManagedHost), "set Secret to a certificate of your own, or use a shorter host")
 	}
 	if d.DNSZoneID != "" {

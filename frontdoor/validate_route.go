@@ -3,9 +3,11 @@ package frontdoor
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 )
 
 var contentTypeForm = regexp.MustCompile(`^[\w!#$&^.+-]+/[\w!#$&^.+-]+$`)
@@ -53,11 +55,11 @@ func (c *profileCheck) route(path string, r Route) {
 	c.Patterns(path+".Paths", r.Paths)
 	c.quota(path+".Paths", len(r.Paths), func(l tierLimit) int { return l.routePaths }, "paths", "a route", "split the route")
 
-	if r.OriginGroup == "" {
-		c.Add(path+".OriginGroup", "the route has no origin group", "name one of the profile's")
-	} else {
+	if r.OriginGroup != "" {
 		c.useGroup(path+".OriginGroup", r.OriginGroup)
 		c.originNames(path, r)
+	} else if !c.alwaysRedirects(r) {
+		c.Add(path+".OriginGroup", "the route has no origin group", "name one of the profile's")
 	}
 	c.OriginPath(path+".OriginPath", r.OriginPath)
 	rules := 0
@@ -68,6 +70,14 @@ func (c *profileCheck) route(path string, r Route) {
 	if r.Cache != nil {
 		c.routeCache(path+".Cache", *r.Cache)
 	}
+}
+
+// alwaysRedirects is for a route that was a classic redirect. The API's model does not require it to have a group.
+func (c *profileCheck) alwaysRedirects(r Route) bool {
+	return slices.ContainsFunc(c.p.RuleSets, func(set RuleSet) bool {
+		return slices.Contains(val.LowerSet(r.RuleSets), strings.ToLower(set.Name)) &&
+			slices.ContainsFunc(set.Rules, func(rule Rule) bool { return rule.Redirect != nil && len(rule.Conditions) == 0 })
+	})
 }
 
 func (c *profileCheck) routeCache(path string, cache Cache) {

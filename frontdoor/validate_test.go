@@ -31,7 +31,7 @@ func newDraft() draft {
 		Secrets:          []Secret{{Name: "cert", KeyVaultSecretID: providersID + "Microsoft.KeyVault/vaults/v/secrets/s"}},
 		Domains:          []Domain{{Host: "www.example.com"}, {Host: "*.example.com", Secret: "CERT"}},
 		OriginGroups:     []OriginGroup{{Name: "app", Origins: []Origin{{Name: "one", Host: Host("app.example.com")}}}},
-		RuleSets:         []RuleSet{{Name: "set", Rules: []Rule{{Name: "go", Redirect: &Redirect{Path: "/x"}}}}},
+		RuleSets:         []RuleSet{{Name: "set", Rules: []Rule{{Name: "go", Conditions: []Condition{PathIs("/go")}, Redirect: &Redirect{Path: "/x"}}}}},
 		Endpoints:        []Endpoint{{Name: "edge", Routes: []Route{{Name: "main", Domains: []string{"WWW.example.com"}, OriginGroup: "App", RuleSets: []string{"Set"}}}}},
 		SecurityPolicies: []SecurityPolicy{{Name: "all", Firewall: "WAF", AllDomains: true}},
 	}}}

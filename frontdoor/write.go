@@ -117,15 +117,13 @@ func (c *change[T]) write(p *planner, to T) provider.Run {
 				return err
 			}
 		}
-		base, err := p.reread(ctx, n, c.made)
-		if err != nil {
-			return err
-		}
-		body, err := c.body(base, settings)
-		if err != nil {
-			return err
-		}
-		document, err := p.client.Put(ctx, n.id, body, p.hooks(n, env))
+		document, err := p.client.Rewrite(ctx, n.id, func(ctx context.Context, sent bool) ([]byte, error) {
+			base, err := p.reread(ctx, n, c.made, sent)
+			if err != nil {
+				return nil, err
+			}
+			return c.body(base, settings)
+		}, p.hooks(n, env))
 		if err != nil {
 			return err
 		}
@@ -134,7 +132,7 @@ func (c *change[T]) write(p *planner, to T) provider.Run {
 }
 
 // reread returns the object whose unknown settings a write keeps, or nil.
-func (p *planner) reread(ctx context.Context, n *node, made bool) (*resource, error) {
+func (p *planner) reread(ctx context.Context, n *node, made, sent bool) (*resource, error) {
 	creating := n.live == nil && !made
 	document, err := p.client.Get(ctx, n.id)
 	switch {
@@ -144,7 +142,7 @@ func (p *planner) reread(ctx context.Context, n *node, made bool) (*resource, er
 		return n.original, nil
 	case err != nil:
 		return nil, err
-	case creating:
+	case creating && !sent:
 		return nil, fmt.Errorf("%s has appeared since the plan, and would be overwritten; plan again", n.id)
 	}
 	return newResource(n.kind, document)

@@ -60,8 +60,10 @@ type Address struct {
 	// Deferred leaves the record as it is, or absent, for this run.
 	Deferred bool
 	// Leaves is for a host that is no longer declared. Its record goes in any case, but with
-	// this only once Ready holds and Lead has passed. No other field counts.
+	// this only once Ready holds and Lead has passed. No other field counts but For and Refusal.
 	Leaves bool
+	// Refusal stops a plan that removes such a record, unless an object other than For waits for that.
+	Refusal *Problem
 }
 
 // Proof asks for a record by which a service checks that the caller controls a host.

@@ -93,7 +93,7 @@ func migrate(ctx context.Context, where *place) (frontdoor.Spec, error) {
 	if err != nil {
 		return frontdoor.Spec{}, err
 	}
-	profile := prepared.Profiles[0]
+	profile := prepared.Spec.Profiles[0]
 	where.say(fmt.Sprintf("The profile %s is prepared, with %d domains and %d routes.", profile.Name, len(profile.Domains), len(profile.Endpoints[0].Routes)))
 	// Here a person would look the Spec over. Until the commit, AbortMigration takes it all back.
 	return where.classic.CommitMigration(ctx, migration)

@@ -49,6 +49,9 @@ func readFrontend(p armfrontdoor.FrontendEndpointProperties) frontend {
 
 func (h HTTPS) normal() HTTPS {
 	h.KeyVaultSecretID, h.Version = strings.ToLower(h.KeyVaultSecretID), strings.ToLower(h.Version)
+	if h.Version == "latest" {
+		h.Version = ""
+	}
 	return h
 }
 
@@ -136,9 +139,7 @@ func readCertificate(document []byte) (certificate, error) {
 	c.AllowTLS10 = val.EnumIs(configuration.MinimumTLSVersion, armfrontdoor.MinimumTLSVersionOne0)
 	if source := val.OrZero(configuration.KeyVaultCertificateSourceParameters); val.EnumIs(configuration.CertificateSource, armfrontdoor.FrontDoorCertificateSourceAzureKeyVault) {
 		c.KeyVaultSecretID = string(arm.ID(val.OrZero(val.OrZero(source.Vault).ID)).Child("secrets", val.OrZero(source.SecretName)))
-		if version := val.OrZero(source.SecretVersion); !strings.EqualFold(version, "latest") {
-			c.Version = version
-		}
+		c.Version = val.OrZero(source.SecretVersion)
 	}
 	c.HTTPS = c.normal()
 	return c, nil

@@ -1,8 +1,10 @@
 package classic_test
 
 import (
+	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -176,4 +178,36 @@ func TestABackendFollowsItsBalancerThroughAReplacement(t *testing.T) {
 		)
 	}
 	run(t, scenario.Scenario{Before: site(elb.Internal, awssim.Subnets()), After: site(elb.InternetFacing, awssim.Subnets())})
+}
+
+func TestAWriteThatIsRetriedKeepsWhatSomebodyHasChangedMeanwhile(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		l.apply(door())
+		var refused atomic.Bool
+		l.cloud.Intercept(func(call azuresim.Call) azuresim.Fault {
+			if !call.Write || refused.Swap(true) {
+				return azuresim.Fault{}
+			}
+			l.must(tamper(l.cloud, `"friendlyName":null`, `"friendlyName":"Theirs"`))
+			return azuresim.Fail(http.StatusTooManyRequests, "TooManyRequests")
+		})
+		if l.apply(door(timeout(40))); !strings.Contains(documentOf(l.cloud, doorID), "Theirs") {
+			t.Error("their change is lost")
+		}
+	})
+}
+
+func TestAProbeIsOnWheneverAPoolOfSeveralBackendsUsesIt(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		single := func(f *classic.FrontDoor) { f.BackendPools[0].Backends = f.BackendPools[0].Backends[:1] }
+		off := door(single, func(f *classic.FrontDoor) { f.Probes = []classic.Probe{{Name: "default", Disabled: true}} })
+		for _, spec := range []classic.Spec{off, door(single, pool("api"), engine("tune", override("beta", "/beta", "api")), rule("all", "/*", "app"), running("tune")), off} {
+			l.apply(spec)
+		}
+		for _, call := range l.writes() {
+			if body := string(call.Body); strings.Contains(body, "api-west") && strings.Contains(body, `"enabledState":"Disabled","healthProbeMethod"`) {
+				t.Errorf("the probe is off in %s", body)
+			}
+		}
+	})
 }

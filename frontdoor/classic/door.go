@@ -157,7 +157,9 @@ func (d *door) describeItself() {
 			if was == nil {
 				diffs = append(fields.Diff(nil, w.settings), w.tags.CallerDiffs()...)
 			}
-			d.join(d.object, s, stageNames[s], diffs)
+			if step := d.join(d.object, s, stageNames[s], diffs); len(d.Paths[0]) == 1 {
+				step.Hazards = d.takeovers()
+			}
 		}
 		was, tags = w.settings, w.tags
 	}

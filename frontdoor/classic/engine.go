@@ -157,7 +157,8 @@ func (d *door) tagsAfter(s stage) tagging.Set {
 			digests = append(digests, tagging.Digest(e.label))
 		}
 	}
-	tags := tagging.Wanted(d.stack, "", d.spec.Protect, d.spec.Tags)
+	// A profile never has the name's tag, so one that a migration gives it is known to be inherited.
+	tags := tagging.Wanted(d.stack, d.name, d.spec.Protect, d.spec.Tags)
 	if len(digests) > 0 {
 		tags[enginesTag] = strings.Join(val.Set(digests), "")
 	}
@@ -217,23 +218,23 @@ func (e *engine) describe() {
 
 func (e *engine) put(id arm.ID) provider.Run {
 	d := e.door
-	return func(ctx context.Context, env provider.Env) error {
+	build := func(ctx context.Context, sent bool) ([]byte, error) {
 		base, err := d.client.Get(ctx, id)
 		switch absent := errors.Is(err, arm.ErrNotFound); {
 		case absent && e.original != nil:
 			base, err = d.client.Get(ctx, id.Parent().Child(segments[engineKind], e.original.name))
 		case absent && e.live == nil:
 			base, err = []byte("{}"), nil
-		case err == nil && e.live == nil:
+		case err == nil && e.live == nil && !sent:
 			err = fmt.Errorf("%s has appeared since the plan, and would be overwritten; plan again", id)
 		}
 		if err != nil {
-			return err
+			return nil, err
 		}
-		body, err := e.now.rewrite(base, d.now, d.spec.engine(e.label).Rules)
-		if err == nil {
-			_, err = d.client.Put(ctx, id, body, d.hooks(env))
-		}
+		return e.now.rewrite(base, d.now, d.spec.engine(e.label).Rules)
+	}
+	return func(ctx context.Context, env provider.Env) error {
+		_, err := d.client.Rewrite(ctx, id, build, d.hooks(env))
 		return d.explain(ctx, err)
 	}
 }

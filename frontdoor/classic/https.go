@@ -114,6 +114,20 @@ func (d *door) routing(c *content, host string, protocol frontdoor.Protocol) map
 	return paths
 }
 
+// serving is the need that a frontend which exists has its rules and its certificate.
+func (h *https) serving() (facts graph.Facts) {
+	if h.door.writes[updating].needed {
+		facts = needs(h.door.wrote(updating))
+	}
+	if h.due {
+		return facts.With(needs(h.done()))
+	}
+	if h.live.inFlight() {
+		return facts.With(needs(h.idle()))
+	}
+	return facts
+}
+
 // beforeWrite picks up what is in flight, and makes an early change to a frontend that exists.
 func (h *https) beforeWrite() {
 	if h.live.inFlight() {

@@ -107,7 +107,7 @@ func TestHTTPSAndRulesChangeInASafeOrder(t *testing.T) {
 	t.Parallel()
 	all, other := rule("all", "/*", "app"), rule("all", "/*", "api")
 	gap := []interlock.Allowance{{Kind: interlock.TrafficGap, Object: "classic/frontend/shopfront/www.example.com"}}
-	lowered := frontends(classic.HTTPS{KeyVaultSecretID: vaultSecret, AllowTLS10: true}, "www")
+	lowered := frontends(classic.HTTPS{KeyVaultSecretID: vaultSecret, Version: "Latest", AllowTLS10: true}, "www")
 	for name, tc := range map[string]struct {
 		before, after classic.Spec
 		writes        string

@@ -86,7 +86,7 @@ func (h *https) wait(wanted *HTTPS, started func() *arm.Operation) provider.Step
 				env.Report(status)
 			}
 			if reported = status; clock.spent(status) > d.options.CertificateDeadline {
-				return false, fmt.Errorf("%w: after %s, %s; the front door takes no other change meanwhile, and if it stays so only Azure's support can free it",
+				return false, fmt.Errorf("%w: after %s, %s; a certificate can take hours, and the front door takes no other change meanwhile",
 					provider.ErrPending, d.options.CertificateDeadline, status)
 			}
 			return false, nil

@@ -10,6 +10,7 @@ import (
 	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/hostname"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -131,10 +132,33 @@ func (i *item) describeWrite() {
 		return
 	}
 	d.writes[i.stage].items = append(d.writes[i.stage].items, i)
-	step := d.join(i.object, i.stage, verb, i.diffs)
-	if step.Hazards = i.exposure(); i.goes() && d.live.adopted {
-		step.Hazards = i.hazard(graph.Takeover, "it is in the front door that is being adopted, and the Spec does not declare it")
+	d.join(i.object, i.stage, verb, i.diffs).Hazards = append(i.exposure(), i.leavingWildcard()...)
+}
+
+// takeovers go with the write that makes the front door the stack's, so that no part of a plan has that without them.
+func (d *door) takeovers() (hazards []graph.Hazard) {
+	for _, i := range d.items {
+		if i.goes() && d.live.adopted {
+			hazards = append(hazards, i.hazard(graph.Takeover, "it is in the front door that is being adopted, and the Spec does not declare it")...)
+		}
 	}
+	return hazards
+}
+
+// leavingWildcard is for a new frontend whose clients a wildcard one has served so far.
+func (i *item) leavingWildcard() []graph.Hazard {
+	if i.https == nil || !i.comes() || i.https.wanted.Off && !i.https.early || val.OrZero(i.door.was).wildcardOver(i.key.label) == "" {
+		return nil
+	}
+	return i.hazard(graph.Outage, "it leaves the wildcard frontend at once, and has no certificate of its own until later", i.key.label)
+}
+
+// wildcardOver returns the host of the frontend that would serve a host without one, if there is any.
+func (c content) wildcardOver(host string) string {
+	if wildcard := "*." + hostname.Parent(host); wildcard != host && c.items[itemKey{frontendKind, wildcard}].settings != nil {
+		return wildcard
+	}
+	return ""
 }
 
 // exposure names the hosts without a firewall that a rule gains, if its requests come from behind

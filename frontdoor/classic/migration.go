@@ -1,25 +1,20 @@
 package classic
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
 	"github.com/interlock/interlock/frontdoor"
-	"github.com/interlock/interlock/frontdoor/internal/check"
-	"github.com/interlock/interlock/frontdoor/internal/operation"
+	"github.com/interlock/interlock/frontdoor/internal/fields"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/internal/arm"
-	"github.com/interlock/interlock/internal/tagging"
-	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
 
@@ -34,15 +29,27 @@ var migrationPolling = retry.Polling{Initial: time.Second, Max: 10 * time.Second
 type Migration struct {
 	// Stack is the name of the stack that is to own the profile.
 	Stack string
-	// FrontDoor is the declaration that was last applied. Its tags, Protect, record options and
-	// backends' references go into the new Spec. For one that no stack owns, Name and Adopt are enough.
+	// FrontDoor is the declaration that was last applied. Its record options and backends'
+	// references go into the new Spec. For one that no stack owns, Name and Adopt are enough.
 	FrontDoor FrontDoor
 	// Profile names the new profile. The default is the front door's name.
 	Profile string
 	// Tier is by default the lowest that Azure allows.
 	Tier frontdoor.Tier
+	// Identity is how the profile signs in to Key Vault. By default a profile that has
+	// certificates there gets one of its own.
+	Identity frontdoor.Identity
 	// Report, if set, is told what a call is doing or waiting for.
 	Report func(status string)
+}
+
+// Prepared is a profile that awaits its commit.
+type Prepared struct {
+	// Spec is the one that the commit will return.
+	Spec frontdoor.Spec
+	// PrincipalID is that of the profile's own identity, if it has one. Let it read the
+	// certificates in Key Vault before the commit.
+	PrincipalID string
 }
 
 // CheckMigration returns the tier that the profile will have, and writes nothing. What is in the
@@ -57,18 +64,17 @@ func (p *Provider) CheckMigration(ctx context.Context, m Migration) (frontdoor.T
 
 // PrepareMigration copies the front door's firewall policies to the new tier, and has Azure build
 // the profile. The front door goes on serving, and neither takes a change until the commit or the
-// abort. The Spec is the one that the commit will return, to be looked at first.
-func (p *Provider) PrepareMigration(ctx context.Context, m Migration) (frontdoor.Spec, error) {
+// abort.
+func (p *Provider) PrepareMigration(ctx context.Context, m Migration) (Prepared, error) {
 	run, err := p.migration(ctx, m)
+	if err == nil && !run.committed() {
+		err = run.prepare(ctx)
+	}
 	if err != nil {
-		return frontdoor.Spec{}, err
+		return Prepared{}, err
 	}
-	if !run.committed() {
-		if err := run.prepare(ctx); err != nil {
-			return frontdoor.Spec{}, err
-		}
-	}
-	return run.spec(ctx)
+	spec, err := run.spec(ctx)
+	return Prepared{spec, run.profile.Identity.PrincipalID}, err
 }
 
 // CommitMigration moves the traffic to a prepared profile, which cannot be undone, and makes the
@@ -85,7 +91,7 @@ func (p *Provider) CommitMigration(ctx context.Context, m Migration) (frontdoor.
 	// A Spec that the stack would refuse stops the commit, while there is still a way back.
 	spec, err := run.spec(ctx)
 	if err == nil && !run.committed() {
-		err = run.commit(ctx)
+		err = run.commit(ctx, spec.Profiles[0])
 	}
 	if err == nil {
 		err = run.takeOver(ctx, spec)
@@ -118,181 +124,22 @@ func (p *Provider) AbortMigration(ctx context.Context, m Migration) error {
 	return run.deleteCopies(ctx)
 }
 
-// migration is one call's view of both sides, once Azure has no step of it running.
-type migration struct {
-	*Provider
-	Migration
-	profileID arm.ID
-	door      *liveDoor
-	// profile is nil until it is prepared.
-	profile *liveProfile
-}
-
-// liveProfile is what a migration needs of the profile itself.
-type liveProfile struct {
-	Tags       tagging.Set
-	SKU        struct{ Name armcdn.SKUName }
-	Properties struct {
-		ResourceState      string
-		ExtendedProperties struct{ MigratedFrom arm.ID }
-	}
-}
-
-func (p *liveProfile) awaitsCommit() bool {
-	return strings.EqualFold(p.Properties.ResourceState, operation.AwaitsCommit)
-}
-
-func (m *migration) committed() bool { return m.profile != nil && !m.profile.awaitsCommit() }
-
-func (m *migration) report(status string) {
-	if m.Report != nil {
-		m.Report(status)
-	}
-}
-
-func (p *Provider) migration(ctx context.Context, given Migration) (*migration, error) {
-	given.Profile = cmp.Or(given.Profile, given.FrontDoor.Name)
-	problems := slices.Clone(p.problems)
-	v := check.Into(&problems)
-	if !tagging.StackNames.MatchString(given.Stack) {
-		v.Add("Migration.Stack", fmt.Sprintf("%q is not a valid stack name", given.Stack), "use the Name in the stack's Config")
-	}
-	v.Name("Migration.FrontDoor.Name", "front doors", given.FrontDoor.Name, doorNames, 0)
-	v.Name("Migration.Profile", "profiles", given.Profile, check.UsualNames, 0)
-	v.Tags("Migration.FrontDoor.Tags", given.FrontDoor.Tags)
-	check.Known(v, "Migration.Tier", given.Tier, frontdoor.Standard, frontdoor.Premium)
-	if p.checkGroup(&problems, "Migration.FrontDoor", given.FrontDoor); len(problems) > 0 {
-		return nil, problems
-	}
-	m := &migration{Provider: p, Migration: given, profileID: p.groupID(given.FrontDoor.ResourceGroup).Provider("Microsoft.Cdn", "profiles", given.Profile)}
-	if err := m.settle(ctx); err != nil {
-		return nil, err
-	}
-	return m, m.checkOwners(ctx)
-}
-
-// settle reads both sides until no step of the migration, and no write, is running.
-func (m *migration) settle(ctx context.Context) error {
-	status := ""
-	err := retry.Poll(ctx, migrationPolling, func(ctx context.Context) (bool, error) {
-		document, err := m.client.Get(ctx, m.profileID)
-		if m.profile = nil; err == nil {
-			err = json.Unmarshal(document, &m.profile)
-		}
-		if err != nil && !errors.Is(err, arm.ErrNotFound) {
-			return false, err
-		}
-		if m.door, err = m.readDoor(ctx, m.doorID(&m.FrontDoor)); err != nil {
-			return false, err
-		}
-		was, state := status, val.OrZero(m.profile).Properties.ResourceState
-		switch {
-		case operation.Migrating(state) && !m.profile.awaitsCommit():
-			status = "the profile is " + state
-		case m.door.busy():
-			status = "the front door is " + m.door.Properties.ProvisioningState
-		default:
-			return true, nil
-		}
-		if status != was {
-			m.report("waiting while " + status)
-		}
-		return false, nil
-	})
-	if errors.Is(err, retry.ErrDeadline) {
-		return fmt.Errorf("%w: after %s, %s", provider.ErrPending, migrationDeadline, status)
-	}
-	return err
-}
-
-// checkOwners makes sure that both sides are the stack's to change, and belong together.
-func (m *migration) checkOwners(ctx context.Context) error {
-	var problems provider.Problems
-	door, profile := m.door.Tags[tagging.StackKey], val.OrZero(m.profile).Tags[tagging.StackKey]
-	related, err := m.related(ctx)
-	switch {
-	case err != nil:
-		return err
-	case door != "" && door != m.Stack:
-		problems.Add("Migration.Stack", fmt.Sprintf("%s belongs to %s", m.door.ID, m.door.Tags.Owner()), "migrate it for that stack")
-	case door == "" && !m.FrontDoor.Adopt:
-		problems.Add("Migration.FrontDoor.Adopt", fmt.Sprintf("%s belongs to no stack", m.door.ID), "set Adopt to migrate it all the same")
-	case !related && (m.door.migrating() || m.door.migrated()):
-		problems.Add("Migration.Profile", fmt.Sprintf("%s is %s, and not to %s", m.door.ID, m.door.Properties.ResourceState, m.profileID), "name the profile that its migration made")
-	case m.profile != nil && !related:
-		problems.Add("Migration.Profile", fmt.Sprintf("%s exists, and is not from this front door", m.profileID), "choose another name")
-	case profile != "" && profile != m.Stack:
-		problems.Add("Migration.Stack", fmt.Sprintf("%s belongs to %s", m.profileID, m.profile.Tags.Owner()), "leave it to that stack")
-	}
-	return cmp.Or(m.door.Tags.CheckFormat(m.Stack, string(m.door.ID)), problems.Err())
-}
-
-// related reports whether the profile is from the front door: it says so, or has the domain of its host.
-func (m *migration) related(ctx context.Context) (bool, error) {
-	if m.profile == nil || m.profile.Properties.ExtendedProperties.MigratedFrom.Key() == m.door.ID.Key() {
-		return m.profile != nil, nil
-	}
-	domains, err := m.client.List(ctx, m.profileID, "customDomains")
-	return slices.ContainsFunc(domains, func(document json.RawMessage) bool {
-		var domain armcdn.AFDDomain
-		return json.Unmarshal(document, &domain) == nil && strings.EqualFold(val.OrZero(val.OrZero(domain.Properties).HostName), m.door.host)
-	}), err
-}
-
-func skuOf(tier frontdoor.Tier) *armcdn.SKUName {
-	return val.EnumIf(tier == frontdoor.Premium, armcdn.SKUNamePremiumAzureFrontDoor, armcdn.SKUNameStandardAzureFrontDoor)
-}
-
-func tierOf[S ~string](sku *S) frontdoor.Tier {
-	return *val.EnumIf(val.EnumIs(sku, S(armcdn.SKUNamePremiumAzureFrontDoor)), frontdoor.Premium, frontdoor.Standard)
-}
-
-func (m *migration) check(ctx context.Context) (frontdoor.Tier, error) {
-	var problems provider.Problems
-	if m.profile != nil {
-		tier := tierOf(&m.profile.SKU.Name)
-		if cmp.Or(m.Tier, tier) != tier {
-			problems.Add("Migration.Tier", fmt.Sprintf("the profile has been made as %s", tier), "leave Tier unset, or abort and prepare again")
-		}
-		return tier, problems.Err()
-	}
-	m.report("asking Azure whether the front door can be migrated")
-	question, err := json.Marshal(armcdn.CanMigrateParameters{ClassicResourceReference: &armcdn.ResourceReference{ID: new(string(m.door.ID))}})
-	if err != nil {
-		return "", err
-	}
-	reply, err := m.client.Ask(ctx, m.profileID.Parent(), "providers/Microsoft.Cdn/canMigrate", question)
-	if err != nil {
-		return "", err
-	}
-	var result armcdn.CanMigrateResult
-	if err := json.Unmarshal(reply, &result); err != nil || val.OrZero(result.Properties).CanMigrate == nil {
-		return "", errors.Join(fmt.Errorf("the check of %s has no answer", m.door.ID), err)
-	}
-	for _, e := range present(result.Properties.Errors) {
-		problems.Add(val.OrZero(e.ResourceName), val.OrZero(e.Code)+": "+strings.TrimSuffix(val.OrZero(e.ErrorMessage), "."), cmp.Or(val.OrZero(e.NextSteps), "put it right, and check again"))
-	}
-	least := tierOf(result.Properties.DefaultSKU)
-	if *result.Properties.CanMigrate {
-		problems = nil // what is listed then does not stand in the way
-	} else if len(problems) == 0 {
-		problems.Add(m.FrontDoor.Name, "Azure says that it cannot be migrated, and not why", "ask its support")
-	}
-	if m.Tier == frontdoor.Standard && least == frontdoor.Premium {
-		problems.Add("Migration.Tier", "the front door needs Premium, for its managed firewall rules or its size", "leave Tier unset, or set it to Premium")
-	}
-	return cmp.Or(m.Tier, least), problems.Err()
-}
-
 func (m *migration) prepare(ctx context.Context) error {
 	tier, err := m.check(ctx)
 	if err != nil {
 		return err
 	}
 	mappings, err := m.copyFirewalls(ctx, tier)
-	if err != nil || m.profile != nil {
+	if err == nil && m.profile == nil {
+		err = m.build(ctx, tier, mappings)
+	}
+	if err != nil {
 		return err
 	}
+	return m.giveIdentity(ctx)
+}
+
+func (m *migration) build(ctx context.Context, tier frontdoor.Tier, mappings []*armcdn.MigrationWebApplicationFirewallMapping) error {
 	body, err := json.Marshal(armcdn.MigrationParameters{
 		ClassicResourceReference: &armcdn.ResourceReference{ID: new(string(m.door.ID))}, ProfileName: &m.Profile,
 		SKU: &armcdn.SKU{Name: skuOf(tier)}, MigrationWebApplicationFirewallMappings: mappings,
@@ -312,8 +159,8 @@ func (m *migration) prepare(ctx context.Context) error {
 	return m.checkOwners(ctx)
 }
 
-func (m *migration) commit(ctx context.Context) error {
-	if err := m.checkCopies(ctx); err != nil {
+func (m *migration) commit(ctx context.Context, profile frontdoor.Profile) error {
+	if err := errors.Join(m.checkCopies(ctx), m.checkCover(profile), checkIdentity(profile)); err != nil {
 		return err
 	}
 	if err := m.act(ctx, m.profileID, "migrationCommit", nil, func(profile *liveProfile) bool { return !profile.awaitsCommit() }); err != nil {
@@ -336,4 +183,27 @@ func (m *migration) act(ctx context.Context, on arm.ID, action string, body []by
 		return json.Unmarshal(document, &profile) == nil && begun(&profile)
 	}})
 	return err
+}
+
+// giveIdentity is the one write that a prepared profile takes.
+func (m *migration) giveIdentity(ctx context.Context) error {
+	spec, err := m.imported(ctx)
+	if err != nil {
+		return err
+	}
+	has, wanted := spec.Profiles[0].Identity, frontdoor.Identity{System: m.Identity.System, Users: val.LowerSet(m.Identity.Users)}
+	if !wanted.System && len(wanted.Users) == 0 {
+		wanted = frontdoor.Identity{System: has.System || checkIdentity(spec.Profiles[0]) != nil, Users: has.Users}
+	}
+	if len(fields.Diff(&has, &wanted)) > 0 || strings.EqualFold(m.profile.Properties.ProvisioningState, "Failed") {
+		m.report("giving the profile its identity")
+		body, err := json.Marshal(armcdn.ProfileUpdateParameters{Identity: val.Identity(wanted.System, wanted.Users)})
+		if err == nil {
+			_, err = m.client.Patch(ctx, m.profileID, body, arm.Hooks{Report: m.Report})
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return m.settle(ctx)
 }

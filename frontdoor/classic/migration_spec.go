@@ -16,15 +16,29 @@ import (
 	"github.com/interlock/interlock/provider"
 )
 
-// spec reads the profile, and adds what only the classic declaration knows.
-func (m *migration) spec(ctx context.Context) (frontdoor.Spec, error) {
+func (m *migration) imported(ctx context.Context) (frontdoor.Spec, error) {
 	group := cmp.Or(m.FrontDoor.ResourceGroup, m.resourceGroup)
-	spec, err := frontdoor.NewProvider(m.subscription, group, m.credential, &frontdoor.Options{Client: m.options.Client}).Import(ctx, group, m.Profile)
+	return frontdoor.NewProvider(m.subscription, group, m.credential, &frontdoor.Options{Client: m.options.Client}).Import(ctx, group, m.Profile)
+}
+
+// spec reads the profile, and adds what only the classic side knows.
+func (m *migration) spec(ctx context.Context) (frontdoor.Spec, error) {
+	spec, err := m.imported(ctx)
 	if err != nil {
 		return frontdoor.Spec{}, err
 	}
 	profile := &spec.Profiles[0]
-	profile.Tags, profile.Protect = maps.Clone(m.FrontDoor.Tags), m.FrontDoor.Protect
+	// The tags are those that the stack last set, on the profile once it is the stack's.
+	applied, declared := m.door.Tags, m.FrontDoor
+	if m.handedOver(m.profile.Tags) {
+		applied, declared = m.profile.Tags, FrontDoor{}
+	}
+	tags := applied.Released()
+	maps.DeleteFunc(tags, func(key, _ string) bool { return !applied.Managed(key) })
+	if maps.Copy(tags, declared.Tags); len(tags) > 0 {
+		profile.Tags = tags
+	}
+	profile.Protect = declared.Protect || applied[tagging.ProtectKey] != ""
 	for i := range profile.Domains {
 		domain := &profile.Domains[i]
 		declared, at := m.FrontDoor.frontend(domain.Host)
@@ -44,7 +58,8 @@ func (m *migration) spec(ctx context.Context) (frontdoor.Spec, error) {
 		return frontdoor.Spec{}, err
 	}
 	if err := spec.Validate(); err != nil {
-		return spec, fmt.Errorf("a stack cannot manage %s as Azure has built it; abort, change the front door and prepare again: %w", m.profileID, err)
+		fix := *val.EnumIf(m.committed(), "change it in Azure, and call CommitMigration again", "abort, change the front door or its firewall policies, and prepare again")
+		return spec, fmt.Errorf("a stack cannot manage %s as it is; %s: %w", m.profileID, fix, err)
 	}
 	return spec, nil
 }
@@ -96,26 +111,32 @@ func (m *migration) leaveOthersFirewalls(ctx context.Context, spec *frontdoor.Sp
 	return nil
 }
 
-// takeOver gives all that has tags the ones that package frontdoor would.
+// takeOver gives all that has tags the ones that package frontdoor would. The profile is last, since its tags make all the stack's.
 func (m *migration) takeOver(ctx context.Context, spec frontdoor.Spec) error {
 	profile, plain := spec.Profiles[0], tagging.Wanted(m.Stack, "", false, nil)
-	if err := m.tag(ctx, m.profileID, tagging.Wanted(m.Stack, "", profile.Protect, profile.Tags)); err != nil {
-		return err
-	}
 	ids := val.Map(profile.Endpoints, func(e frontdoor.Endpoint) arm.ID { return m.profileID.Child("afdEndpoints", e.Name) })
 	for _, id := range append(ids, val.Map(spec.Firewalls, func(f frontdoor.Firewall) arm.ID { return m.firewallID(f.Name) })...) {
 		if err := m.tag(ctx, id, plain); err != nil {
 			return err
 		}
 	}
-	return nil
+	return m.tag(ctx, m.profileID, tagging.Wanted(m.Stack, "", profile.Protect, profile.Tags))
 }
 
+// handedOver tells the stack's own tags from those that were inherited from the front door.
+func (m *migration) handedOver(tags tagging.Set) bool {
+	return tags[tagging.StackKey] == m.Stack && tags[tagging.NameKey] == ""
+}
+
+// tag leaves alone what is the stack's already, which may have had other settings applied since.
 func (m *migration) tag(ctx context.Context, id arm.ID, wanted tagging.Set) error {
 	hooks := arm.Hooks{Report: m.Report}
 	live, err := readTagged(m.client.Settle(ctx, id, hooks))
-	if err != nil || len(tagging.Compare(live.Tags, wanted).Diffs) == 0 && arm.State(live.document) != "Failed" {
+	if err != nil || m.handedOver(live.Tags) && arm.State(live.document) != "Failed" {
 		return err
+	}
+	if m.handedOver(live.Tags) {
+		wanted = live.Tags
 	}
 	m.report("tagging " + string(id))
 	body, err := naming.WithTags([]byte("{}"), wanted.Over(live.Tags))

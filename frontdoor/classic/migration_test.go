@@ -92,14 +92,19 @@ func TestAMigrationEndsWithAProfileWhoseFirstPlanIsEmpty(t *testing.T) {
 
 		preview, err := l.provider().PrepareMigration(l.ctx, m)
 		l.must(err)
-		l.want(outline(l.writes()[before:]), "PUT guardForShopfront, POST migrate")
+		l.want(outline(l.writes()[before:]), "PUT guardForShopfront, POST migrate, PATCH "+doorName)
+		if preview.PrincipalID == "" {
+			t.Error("the profile has no identity for its certificate in Key Vault")
+		}
+		_, err = l.stack().PlanRelease(l.ctx)
+		wantText(t, err, "cannot release it")
 		l.settled(legacy()) // so a pipeline that runs meanwhile touches neither side
 		l.refuses(legacy(timeout(40)), "is being migrated", "CommitMigration or AbortMigration")
-		l.standard = preview
-		l.refuses(classic.Spec{}, "is not committed")
+		l.standard = preview.Spec
+		l.refuses(classic.Spec{}, "has not been finished")
 
 		l.standard, err = l.provider().CommitMigration(l.ctx, m)
-		if l.must(err); !reflect.DeepEqual(l.standard, preview) {
+		if l.must(err); !reflect.DeepEqual(l.standard, preview.Spec) {
 			t.Errorf("the commit returns %+v\nand the prepare %+v", l.standard, preview)
 		}
 		l.settled(classic.Spec{})
@@ -124,6 +129,8 @@ func TestTheOldHostGoesOnlyWhenItIsAsked(t *testing.T) {
 		l.migrate(l.migrating(legacy()))
 		l.world.Settle()
 		unharmed, profile := l.watch(customHosts...), &l.standard.Profiles[0]
+		gone := classic.Spec{DeleteMigrated: []string{doorName}}
+		l.refuses(gone, "KeepRecordsAt")
 		at := slices.IndexFunc(profile.Domains, func(d frontdoor.Domain) bool { return d.Host == ownHost })
 		placeholder := profile.Domains[at]
 		drop := func(names []string) []string {
@@ -140,9 +147,8 @@ func TestTheOldHostGoesOnlyWhenItIsAsked(t *testing.T) {
 		profile.Domains = append(profile.Domains, placeholder)
 		l.refuses(classic.Spec{}, "KeepRecordsAt")
 		profile.KeepRecordsAt = ""
-		gone := classic.Spec{DeleteMigrated: []string{doorName}}
 		_, err := l.try(gone)
-		wantText(t, err, "AddressLoss on frontdoor/domain/shopfront/shopfront-azurefd-net", "AddressLoss on classic/front-door/shopfront")
+		wantText(t, err, "AddressLoss on frontdoor/domain/shopfront/shopfront-azurefd-net", "AddressLoss on classic/front-door/shopfront", "hosts shop.example.org, "+ownHost)
 
 		// The one record that the stack does not keep.
 		result, err := l.stack().Apply(l.ctx, l.only(gone, "frontdoor/firewall/guardforshopfront"), nil)
@@ -167,7 +173,10 @@ func TestAMigratedProfileTakesChangesAndCanBeDestroyed(t *testing.T) {
 		apex := func(f *classic.FrontDoor) {
 			f.Frontends = append(f.Frontends, classic.Frontend{Host: "example.com", HTTPS: classic.HTTPS{KeyVaultSecretID: l.cloud.AddKeyVaultSecret("apex", "example.com")}})
 		}
-		l.migrate(l.migrating(door(managed("www", "shop"), guarded, apex)))
+		l.verify("")
+		m := l.migrating(door(managed("www", "shop"), guarded, apex))
+		l.must(l.cloud.Delete(verifyID))
+		l.migrate(m)
 		l.settled(classic.Spec{})
 		l.world.Settle()
 		unharmed, profile := l.watch(host("www"), "example.com"), &l.standard.Profiles[0]
@@ -340,6 +349,7 @@ func TestAFrontDoorThatNoStackOwnsIsMigratedOnlyWithAdopt(t *testing.T) {
 		m.FrontDoor.Adopt = true
 		l.migrate(m)
 		l.settled(classic.Spec{})
+		l.refuses(classic.Spec{DeleteMigrated: []string{doorName}}, "DeleteMigrated[0]", "belongs to no stack")
 		m.Profile = ""
 		_, err = l.provider().CommitMigration(l.ctx, m)
 		wantText(t, err, "is Migrated, and not to")
@@ -357,7 +367,7 @@ func TestAMigratedOriginStillRefersToItsBalancer(t *testing.T) {
 		spec, err := l.provider().PrepareMigration(l.ctx, classic.Migration{Stack: l.name, FrontDoor: backedBy(elb.DNSName("web")).FrontDoors[0]})
 		l.must(err)
 		var hosts []string
-		for _, o := range spec.Profiles[0].OriginGroups[0].Origins {
+		for _, o := range spec.Spec.Profiles[0].OriginGroups[0].Origins {
 			hosts = append(hosts, o.Host.String())
 		}
 		l.want(strings.Join(slices.Sorted(slices.Values(hosts)), ", "), "app-east.example.net, "+elb.DNSName("web").String())

@@ -1,6 +1,7 @@
 package classic
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/interlock/interlock/frontdoor/internal/check"
 	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
@@ -28,8 +30,8 @@ type liveDoor struct {
 	ID         arm.ID
 	Tags       tagging.Set
 	Properties struct {
-		ProvisioningState, FrontDoorID string
-		ResourceState                  armfrontdoor.FrontDoorResourceState
+		ProvisioningState, FrontDoorID, CName string
+		ResourceState                         armfrontdoor.FrontDoorResourceState
 	}
 	document json.RawMessage
 
@@ -62,9 +64,12 @@ func (d *liveDoor) in(state armfrontdoor.FrontDoorResourceState) bool {
 	return d != nil && (val.EnumIs(&d.Properties.ResourceState, state) || strings.EqualFold(d.Properties.ProvisioningState, string(state)))
 }
 
-func (d *liveDoor) deleting() bool  { return d.in(armfrontdoor.FrontDoorResourceStateDeleting) }
-func (d *liveDoor) migrating() bool { return d.in(armfrontdoor.FrontDoorResourceStateMigrating) }
-func (d *liveDoor) migrated() bool  { return d.in(armfrontdoor.FrontDoorResourceStateMigrated) }
+func (d *liveDoor) deleting() bool { return d.in(armfrontdoor.FrontDoorResourceStateDeleting) }
+func (d *liveDoor) migrated() bool { return d.in(armfrontdoor.FrontDoorResourceStateMigrated) }
+
+func (d *liveDoor) migrating() bool {
+	return d != nil && operation.Migrating(string(d.Properties.ResourceState))
+}
 
 // busy reports whether a write is running. The document then reads as it will be.
 func (d *liveDoor) busy() bool {
@@ -94,6 +99,8 @@ type observer struct {
 	stack string
 	spec  *Spec
 	doors []*liveDoor
+	// migrated has those of the stack's that it no longer manages, and that stay.
+	migrated []*liveDoor
 }
 
 func (o *observer) read(ctx context.Context) error {
@@ -127,6 +134,9 @@ func (o *observer) read(ctx context.Context) error {
 		return err
 	}
 	slices.SortFunc(o.doors, func(a, b *liveDoor) int { return strings.Compare(a.ID.Key(), b.ID.Key()) })
+	for _, d := range o.migrated {
+		d.content = &content{id: d.ID, host: strings.ToLower(cmp.Or(d.Properties.CName, ownHost(d.ID.Name())))}
+	}
 	for _, d := range o.doors {
 		if err := o.readInside(ctx, d); err != nil {
 			return err
@@ -141,7 +151,7 @@ func (o *observer) claim(d *liveDoor, problems *provider.Problems) bool {
 	owner := d.Tags[tagging.StackKey]
 	switch {
 	case f == nil && d.migrated():
-		return owner == o.stack && slices.Contains(val.LowerSet(o.spec.DeleteMigrated), strings.ToLower(d.ID.Name()))
+		return o.claimMigrated(d, problems)
 	case f == nil:
 		return owner == o.stack
 	case o.doorID(f).Key() != d.ID.Key():
@@ -160,6 +170,17 @@ func (o *observer) claim(d *liveDoor, problems *provider.Problems) bool {
 		d.adopted = true
 	}
 	return d.adopted
+}
+
+func (o *observer) claimMigrated(d *liveDoor, problems *provider.Problems) bool {
+	at := slices.IndexFunc(o.spec.DeleteMigrated, func(name string) bool { return strings.EqualFold(name, d.ID.Name()) })
+	ours := d.Tags[tagging.StackKey] == o.stack
+	if ours && at < 0 {
+		o.migrated = append(o.migrated, d)
+	} else if !ours && at >= 0 {
+		problems.Add(check.Index("DeleteMigrated", at), fmt.Sprintf("%s belongs to %s, and is read-only, so it cannot be adopted", d.ID, d.Tags.Owner()), "take it out of the list, and delete it in Azure")
+	}
+	return ours && at >= 0
 }
 
 func (o *observer) readInside(ctx context.Context, d *liveDoor) (err error) {
@@ -228,7 +249,7 @@ func (o *observer) generations() (all []provider.Live) {
 		name := d.ID.Name()
 		all = append(all, provider.Live{
 			Generation: graph.Generation{Key: doorKey(name), ID: d.ID.Key(), PhysicalName: name},
-			Outputs:    d.outputs(), Adopted: d.adopted, Release: o.release(d.ID),
+			Outputs:    d.outputs(), Adopted: d.adopted, Release: o.release(d),
 			// A migrated one can never lose the tag, and has handed its protection to the profile.
 			Protected: d.Tags[tagging.ProtectKey] != "" && !d.migrated(),
 		})

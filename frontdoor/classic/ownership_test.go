@@ -106,3 +106,27 @@ func TestFrontendsWhoseHostsGiveOneNameGetTwo(t *testing.T) {
 	long := strings.Repeat("a", 60) + "." + strings.Repeat("b", 60)
 	run(t, scenario.Scenario{Before: door(plain("a-b.c")), After: door(plain("a-b.c", "a.b-c", long))})
 }
+
+func TestNoPartOfAnAdoptionIsWithoutItsTakeover(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		disowned(l, door(pool("spare")))
+		plan := l.only(door(engine("tune", header("x", "y")), adopted), "classic/rules-engine/shopfront/tune")
+		_, err := l.stack().Apply(l.ctx, plan, nil)
+		wantText(t, err, "Takeover on classic/backend-pool/shopfront/spare")
+	})
+}
+
+func TestAReleaseWaitsForACertificateInFlight(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		l.cloud.StallHTTPS(host("www"), "IssuingCertificate")
+		l.ends(interlock.Pending, door(managed("www")), "IssuingCertificate")
+		plan, err := l.stack().PlanRelease(l.ctx)
+		l.must(err)
+		_, err = l.stack().Apply(l.ctx, plan, nil)
+		wantText(t, err, "pending", "HTTPS of www.example.com is Enabling")
+		l.cloud.ResumeHTTPS(host("www"))
+		_, err = l.stack().Apply(l.ctx, plan, nil)
+		l.must(err)
+		l.wantNoRefusal()
+	})
+}

@@ -34,6 +34,9 @@ func (o *observer) describe(planning provider.Planning) (*provider.Description, 
 	for _, name := range val.LowerSet(slices.AppendSeq(declared, maps.Keys(live))) {
 		p.newDoor(name, live[name]).describe()
 	}
+	for _, d := range o.migrated {
+		p.keepRecords(d)
+	}
 	return &p.Description, p.problems.Err()
 }
 

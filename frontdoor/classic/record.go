@@ -14,12 +14,16 @@ import (
 	"github.com/interlock/interlock/frontdoor/internal/check"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/hostname"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/retry"
 )
 
 // recordDeadline is for Azure's resolvers, which may hold an old answer for its TTL.
 const recordDeadline = 30 * time.Minute
+
+// verifyLabel begins a record that proves a host, and sends none of its clients anywhere.
+const verifyLabel = "afdverify."
 
 var recordPolling = retry.Polling{Initial: time.Second, Max: 20 * time.Second}
 
@@ -29,20 +33,20 @@ func (i *item) describeRecord() {
 	d, host := i.door, i.key.label
 	if i.goes() {
 		// A managed certificate that is on its way needs the record.
-		d.Addresses = append(d.Addresses, provider.Address{Host: host, Leaves: true, Ready: d.before(updating).Needs})
+		d.Addresses = append(d.Addresses, provider.Address{Host: host, For: i.ID, Leaves: true, Ready: d.before(updating).Needs, Refusal: i.underWildcard()})
 		i.add("await-cname-removal", i.awaitRemoval())
 		return
 	}
 	declared, at := d.spec.frontend(host)
+	h := i.https
 	address := provider.Address{
 		Host: host, Path: check.Index(d.path+".Frontends", at) + ".Host", For: i.ID, RecordOptions: declared.Records,
-		Target: DefaultHost(d.name).In(d.options.Name), ResourceID: provider.Literal(d.content().id.Key()), Precedes: i.comes() || i.https.gains(),
+		Target: DefaultHost(d.name).In(d.options.Name), ResourceID: provider.Literal(d.content().id.Key()),
+		Ready: d.afterOperations(d.running).Needs, Precedes: i.comes() || h.wanted.managed() && (h.due || h.live.inFlight()),
 	}
-	if address.Ready = d.afterOperations(d.running).Needs; !address.Precedes {
-		// Only a host that was added through its afdverify record can have clients elsewhere.
-		if address.Lead = d.options.Propagation; d.writes[updating].needed && !i.https.early {
-			address.Ready = needs(d.wrote(updating)).Needs
-		}
+	if !address.Precedes {
+		// A host that was added through its afdverify record may have clients elsewhere.
+		address.Lead, address.Ready = d.options.Propagation, append(address.Ready, h.serving().Needs...)
 	}
 	if d.Addresses = append(d.Addresses, address); !i.comes() {
 		return
@@ -50,13 +54,34 @@ func (i *item) describeRecord() {
 	// Another front door may still be letting the host go.
 	ready := needs(d.exists()).With(graph.Facts{Needs: d.Followed(host)}, d.afterOperations(d.doors...))
 	if declared.Records.External || !d.HasZone(host) {
-		ready = i.askCaller(address, ready)
+		ready = i.askCaller(address, "", ready)
+	} else if !d.HasZone(hostname.Parent(host)) {
+		ready = i.askCaller(address, verifyLabel, ready) // an apex has an alias, and no CNAME
 	}
 	i.add("await-cname", i.awaitRecord(true, ready))
 }
 
+// underWildcard refuses to leave a host to a wildcard record that points at the front door too.
+// Azure would see a CNAME still, and never let the frontend go.
+func (i *item) underWildcard() *provider.Problem {
+	d, host := i.door, i.key.label
+	wildcard := val.OrZero(d.now).wildcardOver(host)
+	for _, found := range d.pointers() {
+		if !found.Ours && found.Host != host && hostname.Covers(found.Host, host) {
+			wildcard = found.Host
+		}
+	}
+	if wildcard == "" {
+		return nil
+	}
+	return &provider.Problem{
+		Path: host, Rule: fmt.Sprintf("the record of %s would answer for it, and Azure keeps a frontend whose host points at the front door", wildcard),
+		Fix: "keep the frontend; or set its Records.External, point the host elsewhere, and then remove it",
+	}
+}
+
 // askCaller tells the caller of a record that is theirs to create, unless Azure sees it already.
-func (i *item) askCaller(address provider.Address, ready graph.Facts) graph.Facts {
+func (i *item) askCaller(address provider.Address, label string, ready graph.Facts) graph.Facts {
 	d := i.door
 	var state atomic.Pointer[provider.ProofState]
 	state.Store(&provider.ProofState{})
@@ -68,7 +93,7 @@ func (i *item) askCaller(address provider.Address, ready graph.Facts) graph.Fact
 			return err
 		}
 		seen, err := d.seesRecord(ctx, address.Host)
-		state.Store(&provider.ProofState{Name: address.Host, Value: target, Accepted: seen})
+		state.Store(&provider.ProofState{Name: label + address.Host, Value: label + target, Accepted: seen})
 		return err
 	}})
 	i.onRecord = func() { state.Store(&provider.ProofState{Accepted: true}) }
@@ -98,14 +123,17 @@ func (i *item) awaitRecord(wanted bool, after graph.Facts) provider.Step {
 func (i *item) awaitRemoval() provider.Step {
 	d, host := i.door, i.key.label
 	step := i.awaitRecord(false, graph.Facts{Needs: d.Followed(host)})
-	theirs := func(p provider.Pointer) bool { return !p.Ours && (p.Host == host || p.Host == "afdverify."+host) }
-	if d.HasZone(host) && !slices.ContainsFunc(d.pointers(), theirs) {
+	theirs := func(p provider.Pointer) bool {
+		return !p.Ours && (hostname.Covers(p.Host, host) || p.Host == verifyLabel+hostname.Base(host))
+	}
+	if d.HasZone(host) && !slices.ContainsFunc(append(d.pointers(), d.Pointers(verifyLabel+d.was.host)...), theirs) {
 		return step
 	}
 	step.Run = func(ctx context.Context, _ provider.Env) error {
 		seen, err := d.seesRecord(ctx, host)
 		if seen {
-			return fmt.Errorf("%w: remove the DNS record that points %s, or afdverify.%[2]s, at %s; Azure keeps the frontend until it sees it gone", provider.ErrPending, host, d.was.host)
+			return fmt.Errorf("%w: remove the DNS record that points %s, a wildcard over it or %s at %s; Azure keeps the frontend until it sees them gone",
+				provider.ErrPending, host, verifyLabel+hostname.Base(host), d.was.host)
 		}
 		return err
 	}
@@ -127,4 +155,15 @@ func (d *door) seesRecord(ctx context.Context, host string) (bool, error) {
 		return false, errors.Join(fmt.Errorf("the check of the CNAME of %s has no answer", host), err)
 	}
 	return *answer.CustomDomainValidated, nil
+}
+
+// keepRecords guards the records that lead to a migrated front door, for a stack that has not been
+// given its profile. They would look like orphans.
+func (p *planner) keepRecords(d *liveDoor) {
+	for _, found := range slices.Concat(p.Pointers(d.host), p.Pointers(d.ID.Key())) {
+		p.Addresses = append(p.Addresses, provider.Address{Host: found.Host, Leaves: true, Refusal: &provider.Problem{
+			Path: found.Host, Rule: fmt.Sprintf("its record would be deleted, although the profile that %s has become serves it", d.ID.Name()),
+			Fix: "give the stack a frontdoor provider for that resource group and the Spec from CommitMigration, or release the record",
+		}})
+	}
 }

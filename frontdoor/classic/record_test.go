@@ -2,6 +2,7 @@ package classic_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,12 +47,68 @@ func TestAFrontDoorWithACNAMECannotBeDeleted(t *testing.T) {
 	})
 }
 
-func TestAnApexIsAnAlias(t *testing.T) {
-	apex := func(f *classic.FrontDoor) {
-		f.Frontends = []classic.Frontend{{Host: "example.com", HTTPS: classic.HTTPS{Off: true}}}
-	}
-	t.Run("made", func(t *testing.T) { run(t, scenario.Scenario{After: door(apex)}) })
-	t.Run("removed", func(t *testing.T) { run(t, scenario.Scenario{Before: door(apex), After: door()}) })
+const verifyID = groupID + "/providers/Microsoft.Network/dnsZones/example.com/CNAME/afdverify"
+
+// verify makes the caller's record that proves a host, or with no label the apex.
+func (l *lab) verify(label string) {
+	l.must(l.cloud.Put(verifyID+label, `{"properties": {"TTL": 60, "CNAMERecord": {"cname": "afdverify.`+ownHost+`"}}}`))
+}
+
+func TestAnApexIsAnAliasAndIsProvedByTheCaller(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		apex := door(func(f *classic.FrontDoor) {
+			f.Frontends = []classic.Frontend{{Host: "example.com", HTTPS: classic.HTTPS{Off: true}}}
+		})
+		l.ends(interlock.Pending, apex, "create the DNS record afdverify.example.com CNAME afdverify."+ownHost)
+		l.verify("")
+		if l.apply(apex); !l.serves("http://example.com") {
+			t.Error("the apex is not served")
+		}
+		start := time.Now()
+		if l.ends(interlock.Pending, door(), "remove the DNS record", "afdverify.example.com"); time.Since(start) > 5*time.Minute {
+			t.Errorf("it waited for %s", time.Since(start))
+		}
+		l.must(l.cloud.Delete(verifyID))
+		l.apply(door())
+		l.wantNoRefusal()
+	})
+}
+
+func TestAHostWithClientsElsewhereMovesOnlyOnceItHasItsCertificate(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		const recordID = groupID + "/providers/Microsoft.Network/dnsZones/example.com/CNAME/www"
+		l.must(l.cloud.Put(recordID, `{"properties": {"TTL": 60, "CNAMERecord": {"cname": "elsewhere.example.net"}}}`))
+		l.verify(".www")
+		records := func(options frontdoor.RecordOptions) classic.Spec {
+			return door(vaulted("www"), func(f *classic.FrontDoor) { f.Frontends[0].Records = options })
+		}
+		l.cloud.StallHTTPS(host("www"), "DeployingCertificate")
+		l.ends(interlock.Pending, records(frontdoor.RecordOptions{External: true}), "DeployingCertificate")
+		result, _ := l.try(records(frontdoor.RecordOptions{Adopt: true}), interlock.Takeover)
+		if result.Status != interlock.Pending || !strings.Contains(fmt.Sprint(l.cloud.DNSRecords()), "elsewhere") {
+			t.Fatalf("status = %s, records = %v", result.Status, l.cloud.DNSRecords())
+		}
+		l.cloud.ResumeHTTPS(host("www"))
+		if l.apply(records(frontdoor.RecordOptions{Adopt: true}), interlock.Takeover); !l.serves("https://" + host("www")) {
+			t.Error("the host is not served")
+		}
+	})
+}
+
+func TestAHostThatLeavesAWildcardFrontendIsAnOutage(t *testing.T) {
+	run(t, scenario.Scenario{
+		Before: door(vaulted("*")), After: door(vaulted("*", "shop")),
+		Hazards: []interlock.Allowance{{Kind: interlock.Outage, Object: "classic/frontend/shopfront/shop.example.com"}},
+	})
+}
+
+func TestAHostIsNotLeftToAWildcardThatWouldKeepItsFrontend(t *testing.T) {
+	inLab(t, azuresim.Options{}, func(l *lab) {
+		l.apply(door(vaulted("*", "shop")))
+		l.refuses(door(vaulted("*")), "shop.example.com: the record of *.example.com would answer for it")
+		l.apply(classic.Spec{})
+		l.wantNoRefusal()
+	})
 }
 
 func TestACallerWhoKeepsTheRecordsIsAskedInTime(t *testing.T) {

@@ -60,9 +60,9 @@ func (d *door) assignStages() {
 	for _, i := range d.items {
 		early := i.https != nil && i.https.early
 		switch i.stage = updating; {
-		case i.comes() && (early || slices.Contains(first, i.key)):
+		case i.comes() && early, (i.comes() || i.switchesProbe(true)) && slices.Contains(first, i.key):
 			i.stage = preparing
-		case i.goes() && slices.Contains(last, i.key):
+		case (i.goes() || i.switchesProbe(false)) && slices.Contains(last, i.key):
 			i.stage = trimming
 		}
 		d.writes[i.stage].needed = d.writes[i.stage].needed || i.changes()
@@ -83,6 +83,12 @@ func (d *door) assignStages() {
 			d.written = append(d.written, e.written())
 		}
 	}
+}
+
+// switchesProbe is for one that a pool which comes early, or goes late, may need to have on.
+func (i *item) switchesProbe(on bool) bool {
+	was, now := as[Probe](i.was.settings), as[Probe](i.now.settings)
+	return was != nil && now != nil && was.Disabled == on && now.Disabled != on
 }
 
 // closure returns the keys with those of all that their items use.

@@ -24,7 +24,7 @@ const (
 )
 
 var (
-	doorNames = check.HyphenatedNames(5, 64)
+	doorNames = check.HyphenatedNames(5, 63) // a label of its host
 	itemNames = check.HyphenatedNames(1, 90)
 )
 

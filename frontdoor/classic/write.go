@@ -35,20 +35,18 @@ func (d *door) put(s stage) provider.Run {
 	return func(ctx context.Context, env provider.Env) error {
 		w, id := &d.writes[s], d.content().id
 		creating := d.was == nil && (s == preparing || !d.writes[preparing].needed)
-		base, err := d.readDoor(ctx, id)
-		switch {
-		case creating && errors.Is(err, arm.ErrNotFound):
-			base = &liveDoor{content: &content{id: id, host: d.now.host, items: map[itemKey]entry{}}}
-		case err != nil:
-			return err
-		case creating:
-			return fmt.Errorf("%s has appeared since the plan, and would be overwritten; plan again", id)
-		}
-		body, err := w.body(base, env)
-		if err != nil {
-			return err
-		}
-		document, err := d.client.Put(ctx, id, body, d.hooks(env))
+		document, err := d.client.Rewrite(ctx, id, func(ctx context.Context, sent bool) ([]byte, error) {
+			base, err := d.readDoor(ctx, id)
+			switch {
+			case creating && errors.Is(err, arm.ErrNotFound):
+				base = &liveDoor{content: &content{id: id, host: d.now.host, items: map[itemKey]entry{}}}
+			case err != nil:
+				return nil, err
+			case creating && !sent:
+				return nil, fmt.Errorf("%s has appeared since the plan, and would be overwritten; plan again", id)
+			}
+			return w.body(base, env)
+		}, d.hooks(env))
 		if err != nil {
 			addsHost := slices.ContainsFunc(w.items, func(i *item) bool { return i.https != nil && i.comes() })
 			return withWayOut(d.explain(ctx, err), creating || addsHost)
@@ -111,24 +109,6 @@ func (d *liveDoor) rewrite(next *content) ([]byte, error) {
 		return nil, err
 	}
 	return arm.Overlay(d.document, known, body)
-}
-
-// release takes the stack's tags off. A front door has no PATCH, so the rest is sent back as it is.
-func (p *Provider) release(id arm.ID) provider.Run {
-	return func(ctx context.Context, env provider.Env) error {
-		d, err := p.readDoor(ctx, id)
-		if err != nil {
-			return err
-		}
-		body, err := arm.Overlay(d.document, nil, nil)
-		if err == nil {
-			body, err = naming.WithTags(body, d.Tags.Released())
-		}
-		if err == nil {
-			_, err = p.client.Put(ctx, id, body, operation.Hooks(id, env, blocked))
-		}
-		return err
-	}
 }
 
 // explain names what a front door is stuck on, if that is why a write was refused.

@@ -21,7 +21,7 @@ func (c *Client) Start(ctx context.Context, id ID, action string, body []byte, h
 	if err != nil {
 		return nil, err
 	}
-	w := &change{c, q, id, h}
+	w := &change{Client: c, q: q, object: id, hooks: h}
 	return retry.Value(ctx, w.policy(), func(ctx context.Context) (*Operation, error) {
 		first, _, err := w.send(ctx)
 		if first == nil || first.Header.Get("Azure-AsyncOperation") == "" {
@@ -50,6 +50,6 @@ func (c *Client) Ask(ctx context.Context, id ID, action string, body []byte) (js
 	if err != nil {
 		return nil, err
 	}
-	answer, _, err := (&change{c, q, id, Hooks{}}).follow(ctx, r)
+	answer, _, err := (&change{Client: c, q: q, object: id}).follow(ctx, r)
 	return answer, err
 }

@@ -47,6 +47,21 @@ func (c *Client) Put(ctx context.Context, id ID, body []byte, h Hooks) (json.Raw
 	return c.write(ctx, http.MethodPut, id, body, h)
 }
 
+// Build makes the body of a PUT from the object as it is by now. Sent says that an earlier attempt
+// of the same write may have taken effect.
+type Build func(ctx context.Context, sent bool) ([]byte, error)
+
+// Rewrite is Put with a body that is built anew for each attempt. There are no ETags, and a write
+// that is refused for a while would undo what others have written meanwhile.
+func (c *Client) Rewrite(ctx context.Context, id ID, build Build, h Hooks) (json.RawMessage, error) {
+	q, err := c.request(http.MethodPut, id, nil)
+	if err != nil {
+		return nil, err
+	}
+	w := &change{Client: c, q: q, object: id, hooks: h, build: build}
+	return retry.Value(ctx, w.policy(), w.run)
+}
+
 // Patch is Put for a change to some fields.
 func (c *Client) Patch(ctx context.Context, id ID, body []byte, h Hooks) (json.RawMessage, error) {
 	return c.write(ctx, http.MethodPatch, id, body, h)
@@ -69,6 +84,8 @@ type change struct {
 	q      request
 	object ID
 	hooks  Hooks
+	build  Build
+	sent   bool
 }
 
 // write repeats a change while the service refuses it for a reason that passes.
@@ -77,7 +94,7 @@ func (c *Client) write(ctx context.Context, method string, id ID, body []byte, h
 	if err != nil {
 		return nil, err
 	}
-	w := &change{c, q, cmp.Or(h.Shows, id), h}
+	w := &change{Client: c, q: q, object: cmp.Or(h.Shows, id), hooks: h}
 	return retry.Value(ctx, w.policy(), w.run)
 }
 
@@ -158,8 +175,14 @@ func (w *change) send(ctx context.Context) (first *reply, object json.RawMessage
 				return nil
 			}
 		}
+		if w.build != nil {
+			if w.q.body, err = w.build(ctx, w.sent); err != nil {
+				return err
+			}
+		}
 		first, err = w.attempt(ctx, w.q)
 		ambiguous = ambiguous || err != nil && classify(err).Class == retry.Transient
+		w.sent = w.sent || ambiguous || err == nil
 		return err
 	})
 	return first, object, err

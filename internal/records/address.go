@@ -108,7 +108,7 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 		if !r.resolving {
 			done = gives(settled(s.name))
 		}
-		if p.leaving[s.name] != nil {
+		if leaves := p.leaving[s.name]; leaves != nil && leaves.Refusal == nil {
 			hasty := p.newRoute(o.ID, s)
 			hasty.retire(nil)
 			fallback = hasty.steps
@@ -124,7 +124,7 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 		}
 		if len(o.Live.Needs) > 0 && r.movesTo(a) {
 			p.problems.Add(a.Path, "what "+s.name+" points at would go, and its new target is not ready for it in this run",
-				"keep the old target until the host has moved; for a domain, you can also take Background off")
+				"keep the old target until the host has moved; for a domain, you can also take Background off, or KeepRecordsAt off its profile")
 		}
 	default:
 		r.pin(a)

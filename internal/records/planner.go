@@ -108,7 +108,9 @@ func (p *Planner) placeAddresses() {
 	for i := range p.demand.Addresses {
 		a := &p.demand.Addresses[i]
 		if a.Leaves {
-			p.leaving[a.Host] = a
+			if a.Refusal == nil || p.leaving[a.Host] == nil {
+				p.leaving[a.Host] = a
+			}
 			continue
 		}
 		if other := first[a.Host]; other != nil && !other.External && !a.External {

@@ -45,6 +45,9 @@ func (r *route) retire(leaves *provider.Address) {
 	}
 	step := r.delete()
 	step.Facts, step.Hazards = step.With(first.Facts, r.hostsLeft()), first.Hazards
+	if leaves != nil && !slices.ContainsFunc(r.demand.Waiters[settled(r.name)], func(id graph.ID) bool { return id != leaves.For }) {
+		step.Refusal = leaves.Refusal
+	}
 }
 
 // delete keeps the target until the name servers have dropped the record. It returns the write.

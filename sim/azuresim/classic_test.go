@@ -231,7 +231,6 @@ func TestAFrontendComesAfterItsRecordAndGoesAfterIt(t *testing.T) {
 	}{
 		"CNAME":     {apiHost, sim.CNAME, doorHost},
 		"afdverify": {"afdverify." + apiHost, sim.CNAME, "afdverify." + doorHost},
-		"alias":     {apiHost, sim.A, doorHost},
 	} {
 		t.Run(name, func(t *testing.T) {
 			runClassic(t, azuresim.Options{}, func(f classicFixture) {
@@ -271,7 +270,11 @@ func TestAnAliasLeadsToAFrontDoorAndHoldsIt(t *testing.T) {
 		f.put(zone+"/A/@", alias)
 		f.put(zone+"/A/unused", alias)
 		f.world.RemoveRecord(wwwHost)
-		f.set(base.with("frontendEndpoints/apex", frontend(zoneName), "routingRules/apex", routing("/*", forwardTo("spare"), "apex")))
+		withApex := base.with("frontendEndpoints/apex", frontend(zoneName), "routingRules/apex", routing("/*", forwardTo("spare"), "apex"))
+		f.fails(f.write(withApex), noDNS)
+		f.put(zone+"/CNAME/afdverify", props(ttl, `"CNAMERecord": {"cname": "afdverify.`+doorHost+`"}`))
+		f.set(withApex)
+		f.ok(f.cloud.Delete(zone + "/CNAME/afdverify"))
 		f.routes("http://"+zoneName, "by spare")
 		f.fails(f.enable("apex", managedHTTPS), noDNS)
 		f.fails(f.remove(), inDNS)

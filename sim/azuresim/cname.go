@@ -13,12 +13,12 @@ const (
 	verifyPrefix         = "afdverify."
 )
 
-// mapped reports whether DNS leads a host to a classic front door: by a CNAME, by
-// one for afdverify, or by an alias. While resolvers disagree, a host that has a
+// mapped reports whether DNS leads a host to a classic front door: by a CNAME, or by
+// one for afdverify. An alias keeps a frontend, and adds none. While resolvers disagree, a host that has a
 // frontend counts as mapped and any other does not, so it can neither go nor come.
 func (c *Cloud) mapped(o *object, host string) bool {
 	target, anyResolver := defaultHost(o.name), frontendFor(o.settled.props(), host) != nil
-	return c.leadsTo(host, sim.CNAME, target, anyResolver) || c.leadsTo(host, sim.A, target, anyResolver) ||
+	return c.leadsTo(host, sim.CNAME, target, anyResolver) || anyResolver && c.leadsTo(host, sim.A, target, anyResolver) ||
 		c.leadsTo(verifyPrefix+strings.TrimPrefix(host, "*."), sim.CNAME, verifyPrefix+target, anyResolver)
 }
 

@@ -54,8 +54,8 @@
 // minutes, each further one gets 429 until Timing.ThrottlePenalty has passed.
 //
 // A custom frontend can be added once every resolver leads its host to the front
-// door, by a CNAME, an afdverify CNAME or an alias. It can be removed, or the front
-// door deleted, once none does. validateCustomDomain tells which of the two holds:
+// door, by a CNAME or an afdverify CNAME. It can be removed, or the front door
+// deleted, once none does, nor by an alias. validateCustomDomain tells which of the two holds:
 // it asks every resolver about a new host, and any resolver about a frontend's.
 //
 // A custom host serves HTTP at once, and HTTPS while it has a certificate. Only the
@@ -65,7 +65,8 @@
 //
 // # Migration
 //
-// migrate makes a profile and locks both sides. migrationAbort deletes the profile.
+// migrate makes a profile and locks both sides, but for a PATCH of the profile's identity,
+// which it needs if it has own certificates. migrationAbort deletes the profile.
 // migrationCommit unlocks it and moves all traffic to it in one change at the edge;
 // its endpoint does not resolve before that. The front door can then only be deleted.
 // Each side names the other in extendedProperties, as MigratedTo and MigratedFrom.

@@ -51,10 +51,15 @@ func resourceGroupModel() *model {
 }
 
 // checkUnlocked refuses every write to either side of a migration until it ends.
-// After a commit the front door can be deleted, and nothing else.
+// A prepared profile can be given its identity, as Microsoft's own PowerShell module
+// does. After a commit the front door can be deleted, and nothing else.
 func checkUnlocked(t target, call *Call) *failure {
 	o := t.object
 	if !call.Write || o.profile == nil || o.profile.migration == nil || t.action == commitAction || t.action == abortAction {
+		return nil
+	}
+	if body, _ := parseDocument(call.Body); o.kind == profiles && o.migration.state == pendingCommit &&
+		call.Method == http.MethodPatch && len(body) == 1 && body["identity"] != nil {
 		return nil
 	}
 	if o.profile.migration.done() && (!o.classic() || o.kind == frontDoors && call.Method == http.MethodDelete) {
@@ -171,8 +176,11 @@ func (c *Cloud) concludeMigration(o *object, r *request, state string, conclude 
 	if m == nil || m.done() {
 		return nil, wrongState()
 	}
-	if f := m.checkIdle(); f != nil {
+	if f := cmp.Or(m.checkIdle(), c.checkIdle(o, true)); f != nil {
 		return nil, f
+	}
+	if state == committing && o.count(secrets) > 0 && o.doc["identity"] == nil {
+		return nil, invented("The profile has certificates in Key Vault, and no managed identity.")
 	}
 	m.state = state
 	op := &operation{verb: aside, object: o}

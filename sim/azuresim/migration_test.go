@@ -49,11 +49,21 @@ func (f classicFixture) beginMigrate(sku armcdn.SKUName, mapped ...string) (*run
 
 func (f classicFixture) prepare() error { return errOf(f.beginMigrate(toStandard, "old", "new")) }
 
+// identify gives the profile what it needs to read its own certificates.
+func (f classicFixture) identify() {
+	f.ok(f.cloud.Patch(profile, `{"identity": {"type": "SystemAssigned"}}`))
+}
+
 func (f classicFixture) commit() error {
 	return errOf(f.profiles.BeginMigrationCommit(f.Context(), rg, "shop", nil))
 }
 
-func (f classicFixture) migrate() { f.Helper(); f.settled(f.prepare()); f.settled(f.commit()) }
+func (f classicFixture) migrate() {
+	f.Helper()
+	f.settled(f.prepare())
+	f.identify()
+	f.settled(f.commit())
+}
 
 // verdict is like "false Standard_AzureFrontDoor HttpsNotEnabled:www".
 func (f classicFixture) verdict() string {
@@ -101,6 +111,9 @@ func TestAMigrationLocksBothSidesUntilItIsCommitted(t *testing.T) {
 		bothAreLocked("Migrating PendingMigrationCommit")
 		f.fails(f.prepare(), "400 rejected: has a migration already")
 
+		f.refused("current state", "PATCH", profile, `{"identity": {"type": "SystemAssigned"}, "tags": {}}`)
+		f.identify()
+
 		committing := must(f.profiles.BeginMigrationCommit(f.Context(), rg, "shop", nil))
 		bothAreLocked("Migrating CommittingMigration")
 		f.want(409, "POST", "migrationAbort", "")
@@ -126,6 +139,7 @@ func TestAnAbortOrAFailureLeavesTheFrontDoorAsItWas(t *testing.T) {
 		f.states("Enabled absent")
 
 		f.settled(f.prepare())
+		f.identify()
 		f.cloud.FailNextOperation(nil, "Boom", "It broke.", false)
 		f.settled(f.commit())
 		f.states("Migrating PendingMigrationCommit")
@@ -323,5 +337,15 @@ func TestAwkwardNamesAndEveryConditionMigrate(t *testing.T) {
 		f.settled(f.commit())
 		traffic("b1")
 		f.equal(f.get("ruleSets/engine/rules/Migrated112").at("properties.order"), "2")
+	})
+}
+
+func TestOwnCertificatesNeedAnIdentityBeforeTheCommit(t *testing.T) {
+	runMigration(t, azuresim.Options{}, func(f classicFixture) {
+		f.settled(f.enable("www", f.ownHTTPS("www", wwwHost)))
+		f.settled(f.prepare())
+		f.fails(f.commit(), "400 rejected: no managed identity")
+		f.identify()
+		f.settled(f.commit())
 	})
 }

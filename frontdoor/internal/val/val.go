@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
+	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
 
 	"github.com/interlock/interlock/provider"
 )
@@ -105,4 +106,19 @@ func LowerLiteral(v provider.Value) provider.Value {
 		return v
 	}
 	return provider.Literal(strings.ToLower(v.String()))
+}
+
+// Identity encodes that of a profile.
+func Identity(system bool, ids []string) *armcdn.ManagedServiceIdentity {
+	if len(ids) == 0 {
+		return &armcdn.ManagedServiceIdentity{Type: EnumIf(system, armcdn.ManagedServiceIdentityTypeSystemAssigned, armcdn.ManagedServiceIdentityTypeNone)}
+	}
+	users := map[string]*armcdn.UserAssignedIdentity{}
+	for _, id := range ids {
+		users[id] = &armcdn.UserAssignedIdentity{}
+	}
+	return &armcdn.ManagedServiceIdentity{
+		Type:                   EnumIf(system, armcdn.ManagedServiceIdentityTypeSystemAssignedUserAssigned, armcdn.ManagedServiceIdentityTypeUserAssigned),
+		UserAssignedIdentities: users,
+	}
 }
