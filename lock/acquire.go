@@ -51,10 +51,13 @@ func Acquire(ctx context.Context, store Store, key string, options *Options) (*H
 			}
 			return nil, err
 		}
-		if o.OnWait != nil && (last == nil || last.Holder.ID != busy.Holder.ID) {
-			o.OnWait(busy)
+		// A key that is changing hands has no holder to name for a moment, which is not news.
+		if last == nil || busy.Holder.ID != "" && busy.Holder.ID != last.Holder.ID {
+			last = busy
+			if o.OnWait != nil {
+				o.OnWait(busy)
+			}
 		}
-		last = busy
 		// Jitter keeps waiters from asking in step. The loop's condition sees a cancellation.
 		_ = retry.Sleep(ctx, pause/2+mathrand.N(pause/2))
 	}
