@@ -1,0 +1,16 @@
+// Package s3lock keeps the locks of package lock in an S3 bucket, with conditional writes.
+//
+// A key is one small object, which stays after a release to tell the next holder who the last
+// was. Every write names the ETag that it replaces, or that there is none. A lease has run out
+// once the reply's Date is more than its term and two seconds past the object's Last-Modified:
+// both are S3's times, so the clocks of the machines need not agree.
+//
+// # The bucket
+//
+// The caller needs s3:GetObject and s3:PutObject on the prefix, and s3:ListBucket on the bucket,
+// without which S3 answers 403 for an object that does not exist yet. Nothing is deleted. Each
+// renewal is a write, so give a versioned bucket a rule that expires noncurrent versions.
+//
+// Another service that speaks S3 must honour If-Match and If-None-Match on PutObject. One that
+// ignores them excludes nobody in a race, and is not detected.
+package s3lock
