@@ -19,7 +19,7 @@ func (e *Env) certificatesEver() (n int) {
 func (t *trial) requested() int { return t.env.certificatesEver() - t.certificates }
 
 func (t *trial) checkCertificates() error {
-	if n := t.requested(); n > t.unstopped.certificates {
+	if n := t.requested(); !t.unmeasured && n > t.unstopped.certificates {
 		return fmt.Errorf("%d certificates were requested, and only %d by the run that was not stopped", n, t.unstopped.certificates)
 	}
 	return nil

@@ -51,7 +51,7 @@ func TestEachCheckOfCertificatesCanFail(t *testing.T) {
 	}
 	expectFailures(t, map[string]failing{
 		"an orphan": {
-			Scenario{Before: secure(shop(1), a, b), After: secure(shop(1), a), tamper: skippingKind("certificate")},
+			Scenario{Before: secure(shop(1), a, b), After: secure(shop(1), a), Wrap: skippingKind("certificate")},
 			"end state: unwanted certificate b for [b.example.com]",
 		},
 		"one without the stack's tag": {
@@ -63,7 +63,7 @@ func TestEachCheckOfCertificatesCanFail(t *testing.T) {
 		"a second request after a stop": {func() Scenario {
 			var env *Env
 			s := Scenario{Before: secure(shop(1), a), After: secure(shop(1), a, b), Drift: func(e *Env) error { env = e; return nil }}
-			s.tamper = func(p provider.Provider) provider.Provider {
+			s.Wrap = func(p provider.Provider) provider.Provider {
 				if env == nil || !slices.ContainsFunc(env.AWS.Inventory().Certificates, func(c awssim.Certificate) bool { return c.Status == "PENDING_VALIDATION" }) {
 					return p
 				}

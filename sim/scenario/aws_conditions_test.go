@@ -55,7 +55,7 @@ func TestProbesSeeAWrongOrderOfAnyTwoConditions(t *testing.T) {
 			}
 			cases[fmt.Sprint(upper, " over ", lower)] = failing{Scenario{
 				Before: shop(1, answering("lower", lower, "A")), After: shop(1, answering("upper", upper, "B"), answering("lower", lower, "C")), NoStops: true,
-				tamper: inSteps(func(o *provider.Object, s *provider.Step) {
+				Wrap: inSteps(func(o *provider.Object, s *provider.Step) {
 					if strings.HasPrefix(string(o.ID), "elb/rule/") {
 						s.After = nil
 					}

@@ -43,7 +43,7 @@ func TestAChangeOnASharedListenerPasses(t *testing.T) { Run(t, renting(t)) }
 
 func TestASharedListenerIsProbedAndCompared(t *testing.T) {
 	early, orphan := renting(t), renting(t)
-	early.tamper, orphan.tamper = skipping("await-health", provider.Wanted), skipping("delete", provider.Retiring)
+	early.Wrap, orphan.Wrap = skipping("await-health", provider.Wanted), skipping("delete", provider.Retiring)
 	orphan.After = elb.Spec{TargetGroups: shop(2).TargetGroups}
 	expectFailures(t, map[string]failing{
 		"no wait for health": {early, "GET http://api.example.com/ was dropped"},

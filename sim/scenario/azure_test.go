@@ -85,7 +85,7 @@ func skippingKind(kind graph.Kind) func(provider.Provider) provider.Provider {
 func meddling(s Scenario, change func(*azuresim.Cloud) error) Scenario {
 	var cloud *azuresim.Cloud
 	s.Drift = func(env *Env) error { cloud = env.Azure; return nil }
-	s.tamper = inSteps(func(o *provider.Object, step *provider.Step) {
+	s.Wrap = inSteps(func(o *provider.Object, step *provider.Step) {
 		if run := step.Run; o.Key.Kind == "origin" && o.LiveID != "" {
 			step.Run = func(ctx context.Context, env provider.Env) error { return errors.Join(run(ctx, env), change(cloud)) }
 		}
@@ -116,15 +116,15 @@ func TestEachCheckCanFailForFrontDoor(t *testing.T) {
 			".azurefd.net/ was redirected",
 		},
 		"a lost denial": {meddling(reweigh, func(cloud *azuresim.Cloud) error { return cloud.Delete(doorID + "/securityPolicies/cover") }), "old [denied with 403"},
-		"an orphan":     {Scenario{Before: door(), After: door(oneDomain), tamper: skippingKind("domain")}, "customdomains/b-example-com, Succeeded"},
+		"an orphan":     {Scenario{Before: door(), After: door(oneDomain), Wrap: skippingKind("domain")}, "customdomains/b-example-com, Succeeded"},
 		"a wrong field": {meddling(reweigh, patching("/originGroups/app", `{"properties": {"sessionAffinityState": "Enabled"}}`)), "end state: unwanted"},
 		"rules in the wrong order": {
 			meddling(Scenario{Before: door(twoRules), After: door(twoRules, lessWeight)}, patching("/ruleSets/set/rules/old", `{"properties": {"order": 999999}}`)),
 			"end state: unwanted",
 		},
 		"a stuck domain":    {meddling(reweigh, func(cloud *azuresim.Cloud) error { cloud.Wedge(doorID + "/customDomains/a-example-com"); return nil }), ", stuck"},
-		"a change not made": {Scenario{Before: door(), After: door(lessWeight), tamper: skippingKind("origin")}, "the next plan is not empty"},
-		"no disassociation before a delete": {Scenario{Before: door(), After: door(oneDomain), tamper: inObjects(func(o *provider.Object) {
+		"a change not made": {Scenario{Before: door(), After: door(lessWeight), Wrap: skippingKind("origin")}, "the next plan is not empty"},
+		"no disassociation before a delete": {Scenario{Before: door(), After: door(oneDomain), Wrap: inObjects(func(o *provider.Object) {
 			if o.LiveID != "" {
 				unordered(o)
 			}
@@ -162,7 +162,7 @@ func TestEachCheckCanFailForFrontDoor(t *testing.T) {
 			var cloud *azuresim.Cloud
 			s := reweigh
 			s.Drift = func(env *Env) error { cloud = env.Azure; return nil }
-			s.tamper = func(p provider.Provider) provider.Provider {
+			s.Wrap = func(p provider.Provider) provider.Provider {
 				if cloud != nil && slices.ContainsFunc(cloud.Inventory(), func(r azuresim.Resource) bool { return r.State == "Updating" }) {
 					return inSteps(func(_ *provider.Object, s *provider.Step) {
 						s.Run = func(context.Context, provider.Env) error { return errors.New("an operation is running") }

@@ -15,6 +15,9 @@ import (
 const mostViolationsShown = 5
 
 func (t *trial) checkHazards() error {
+	if t.AnyHazard {
+		return nil
+	}
 	var errs []error
 	met := map[interlock.Allowance]bool{}
 	for _, h := range t.plan.Hazards {

@@ -93,10 +93,10 @@ func outline(f classic.FrontDoor) frontdoor.Profile {
 	return p
 }
 
-// noteClassic adds the front doors that After adopts, and the engines that either side declares.
+// noteClassic adds the front doors that After adopts, and the engines that any Spec declares.
 // No other engine is the stack's.
 func noteClassic(s *Scenario, adopted map[string]bool) {
-	for _, side := range []provider.Spec{s.Before, s.After} {
+	for _, side := range s.all() {
 		for _, spec := range specsOf[classic.Spec](side) {
 			for _, f := range spec.FrontDoors {
 				door := classicKind + "/" + strings.ToLower(f.Name)

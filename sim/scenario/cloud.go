@@ -63,4 +63,14 @@ const (
 	noFault fault = iota
 	loseReply
 	cutConnection
+	throttle
+	serverError
+	// deny is a 403, and expire the refusal of credentials that have run out.
+	deny
+	expire
+	// failOperation accepts a write, and fails what it starts.
+	failOperation
+	// timeOut and meddle are no answers, and never reach a service.
+	timeOut
+	meddle
 )

@@ -71,7 +71,7 @@ func (t *trial) wayOf(request sim.Request) way {
 // covered reports whether a hazard of the plan warned of a violation.
 func (t *trial) covered(v sim.Violation) bool {
 	w := t.wayOf(v.Request)
-	for _, h := range t.plan.Hazards {
+	for _, h := range slices.Concat(t.plan.Hazards, t.earlier) {
 		for _, id := range h.Objects {
 			if recordCovers(h, id, v, w) || slices.ContainsFunc(t.env.clouds, func(c cloud) bool {
 				return strings.HasPrefix(string(id), c.name()+"/") && c.covers(h, id, v, w)

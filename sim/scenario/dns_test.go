@@ -44,7 +44,7 @@ func during(s Scenario, change func(context.Context, *Env) error) Scenario {
 	var env *Env
 	var once sync.Once
 	s.NoStops, s.Drift = true, func(e *Env) error { env = e; return nil }
-	s.tamper = inSteps(func(_ *provider.Object, step *provider.Step) {
+	s.Wrap = inSteps(func(_ *provider.Object, step *provider.Step) {
 		if run := step.Run; run != nil && env != nil {
 			step.Run = func(ctx context.Context, stack provider.Env) error {
 				err := run(ctx, stack)

@@ -56,13 +56,13 @@ func newEnv(s *Scenario) (*Env, error) {
 		}
 	}
 	env.caller, env.sites = newCaller(env), findSites(s)
-	for _, name := range slices.Sorted(maps.Keys(specsOf[elb.Spec](s.Before, s.After))) {
+	for _, name := range slices.Sorted(maps.Keys(specsOf[elb.Spec](s.all()...))) {
 		env.clouds = append(env.clouds, newAWS(env, name))
 	}
-	for _, name := range slices.Sorted(maps.Keys(specsOf[frontdoor.Spec](s.Before, s.After))) {
+	for _, name := range slices.Sorted(maps.Keys(specsOf[frontdoor.Spec](s.all()...))) {
 		env.clouds = append(env.clouds, newAzure(env, name))
 	}
-	for _, name := range slices.Sorted(maps.Keys(specsOf[classic.Spec](s.Before, s.After))) {
+	for _, name := range slices.Sorted(maps.Keys(specsOf[classic.Spec](s.all()...))) {
 		env.clouds = append(env.clouds, newClassic(env, name))
 	}
 	if s.Setup != nil {
@@ -130,8 +130,8 @@ func (e *Env) Stack(name string) (*interlock.Stack, error) {
 	config := interlock.Config{Name: name, Secrets: e.secrets.resolve}
 	for _, c := range e.clouds {
 		p := c.provider()
-		if e.scenario.tamper != nil {
-			p = e.scenario.tamper(p)
+		if e.scenario.Wrap != nil {
+			p = e.scenario.Wrap(p)
 		}
 		config.Providers = append(config.Providers, p)
 	}

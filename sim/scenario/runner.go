@@ -17,6 +17,7 @@ type runner struct {
 	want *Env
 	// unstopped is set by run, which comes before any run that is stopped.
 	unstopped *measures
+	tally     *Tally
 }
 
 // measures is what stopped runs are held to.
@@ -27,8 +28,8 @@ type measures struct {
 }
 
 func newRunner(ctx context.Context, s Scenario) (*runner, error) {
-	r, honest := &runner{Scenario: s}, s
-	honest.tamper = nil
+	r, honest := &runner{Scenario: s, tally: new(Tally)}, s
+	honest.Wrap = nil
 	var err error
 	if r.want, err = newEnv(&honest); err != nil {
 		return nil, err
@@ -55,6 +56,12 @@ type trial struct {
 	targets      pointers
 	logged       []int // writes, for each service
 	certificates int
+	watched      []sim.Request
+	// earlier has the hazards of the plans that the trial has left behind.
+	earlier []interlock.Hazard
+	// unruly says that requests and writes may fail through no fault of this run's, and unmeasured
+	// that it may cost more than the one that was not stopped.
+	unruly, unmeasured bool
 }
 
 // begin builds the world as it is before the change, and plans the change.
@@ -72,12 +79,20 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 	if t.stack, err = env.Stack(StackName); err != nil {
 		return nil, err
 	}
+	if r.interrupted != nil {
+		if err := t.interrupt(ctx); err != nil {
+			return nil, fmt.Errorf("the run that is killed: %w", err)
+		}
+		t.unmeasured = true
+	}
 	if t.plan, err = t.stack.Plan(ctx, env.specs(r.After)...); err != nil {
 		return nil, fmt.Errorf("planning After: %w", err)
 	}
-	probes := t.probes()
-	t.noteTargets(probes)
-	t.oracle = env.World.Watch(r.want.World, probes)
+	if r.interrupted == nil || r.interrupted.settle {
+		t.watched = t.probes()
+	}
+	t.noteTargets(t.watched)
+	t.oracle = env.World.Watch(r.want.World, t.watched)
 	return t, nil
 }
 
@@ -86,8 +101,13 @@ func (r *runner) build(ctx context.Context) (*Env, error) {
 	if err != nil {
 		return nil, err
 	}
+	for i, spec := range r.Earlier {
+		if _, err := env.Apply(ctx, StackName, spec); err != nil {
+			return nil, fmt.Errorf("applying Earlier[%d]: %w", i, err)
+		}
+	}
 	var result *interlock.Result
-	if r.Before != nil {
+	if r.Before != nil || len(r.Earlier) > 0 {
 		if r.SecretsBefore != nil {
 			env.secrets = r.SecretsBefore
 		}
@@ -144,11 +164,15 @@ func (r *runner) run(ctx context.Context) (*Outcome, error) {
 			r.unstopped.waits = append(r.unstopped.waits, step)
 		}
 	}
-	return t.judge(ctx, result)
+	outcome, err := t.judge(ctx, result)
+	t.count(outcome.Traffic)
+	return outcome, err
 }
 
 func (t *trial) apply(ctx context.Context, options interlock.ApplyOptions) (*interlock.Result, error) {
-	options.Allow = t.Hazards
+	if options.Allow = t.Hazards; t.AnyHazard || t.unmeasured {
+		options.Allow = everyHazard
+	}
 	result, err := t.env.caller.apply(ctx, t.stack, t.plan, t.After, options)
 	if err != nil {
 		err = fmt.Errorf("applying After: %w", err)
@@ -166,8 +190,13 @@ func (t *trial) judge(ctx context.Context, result *interlock.Result) (*Outcome, 
 			call.addTo(outcome)
 		}
 	}
+	t.tally.Probes += outcome.Traffic.Sent
+	var conduct error
+	if !t.unruly {
+		conduct = errors.Join(t.checkTraffic(outcome.Traffic), checkRefusals(t.writes()))
+	}
 	return outcome, t.explain(errors.Join(
-		t.checkTraffic(outcome.Traffic), checkRefusals(t.writes()), t.checkStrangers(), t.checkRecords(),
+		conduct, t.checkStrangers(), t.checkRecords(),
 		t.checkCertificates(), t.checkEndState(result), quiet, t.checkQuiet(ctx),
 	))
 }

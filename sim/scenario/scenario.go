@@ -28,6 +28,9 @@
 package scenario
 
 import (
+	"context"
+	"math/rand/v2"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -50,6 +53,11 @@ type Scenario struct {
 	// Before is applied first, with every hazard allowed. Nil means an empty account. The
 	// stack has each provider that either side names, with an empty Spec where one lacks it.
 	Before, After provider.Spec
+	// Earlier are applied before Before, in order, so that the world has a history. Their hosts
+	// must be in Zones, as must those of Third.
+	Earlier []provider.Spec
+	// AnyHazard takes the plan's hazards as they are. Each still excuses only its own requests.
+	AnyHazard bool
 	// Hazards lists every hazard that the plan must have, with objects in their short
 	// form. An entry with no object stands for one or more of its kind.
 	Hazards []interlock.Allowance
@@ -85,6 +93,16 @@ type Scenario struct {
 	// ShortRuns, if set, also makes the change in a series of runs that are each cancelled
 	// after that long. It fails if they take over three times as long as one run and one of theirs.
 	ShortRuns time.Duration
+	// Crashes, if set, kills a run both before and after each write, in the place of the usual
+	// stops. What follows is the saved plan, or a new plan for Before or for Third, if that is set.
+	Crashes Crashes
+	Third   provider.Spec
+	// Mishaps is how many times to make the change under seeded faults: throttling, 5xx, lost
+	// replies, timeouts, failed operations, denials and expired tokens. Each run must converge, or
+	// name the step and the cause, and then converge without them. It also denies each read of the plan.
+	Mishaps int
+	// Meddle, if set, is called once in some of those runs, to change the stack's objects behind its back.
+	Meddle func(*Env, *rand.Rand)
 
 	// AWS and Azure configure the simulators. All regions have the same options.
 	AWS   awssim.Options
@@ -102,8 +120,19 @@ type Scenario struct {
 	// Check makes further assertions about the run that was not stopped.
 	Check func(*testing.T, *Outcome)
 
-	// tamper lets this package's tests break the provider, to see the checks fail.
-	tamper func(provider.Provider) provider.Provider
+	// Wrap replaces each provider of the world under test, as with a broken one to see a check fail.
+	Wrap func(provider.Provider) provider.Provider
+
+	interrupted *interruption
+}
+
+// all lists every Spec that the world may be brought to.
+func (s *Scenario) all() []provider.Spec {
+	all := slices.Concat(s.Earlier, []provider.Spec{s.Before, s.After, s.Third})
+	if s.interrupted != nil {
+		all = append(all, s.interrupted.spec)
+	}
+	return all
 }
 
 // Outcome is what a run did.
@@ -124,11 +153,7 @@ func Run(t *testing.T, s Scenario) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		t.Helper()
-		r, err := newRunner(t.Context(), s)
-		if err != nil {
-			t.Fatal(err)
-		}
-		outcome, err := r.run(t.Context())
+		r, outcome, err := runOnce(t.Context(), s)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -146,4 +171,29 @@ func Run(t *testing.T, s Scenario) {
 			t.Logf(series.summary, n)
 		}
 	})
+}
+
+// Try is Run for a property test, and returns the first broken check as an error. Call it inside
+// a testing/synctest bubble. It ignores Check and -short.
+func Try(ctx context.Context, s Scenario) (Tally, error) {
+	r, _, err := runOnce(ctx, s)
+	if err != nil {
+		return Tally{}, err
+	}
+	for _, series := range r.series() {
+		n, err := series.run(ctx)
+		if *series.count += n; err != nil {
+			return *r.tally, err
+		}
+	}
+	return *r.tally, nil
+}
+
+func runOnce(ctx context.Context, s Scenario) (*runner, *Outcome, error) {
+	r, err := newRunner(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	outcome, err := r.run(ctx)
+	return r, outcome, err
 }

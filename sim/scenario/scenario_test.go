@@ -89,26 +89,26 @@ func TestEachCheckCanFail(t *testing.T) {
 			s.TargetGroups[0].Targets = nil
 			return s
 		}()}, "unexpected hazard: Outage"},
-		"no wait for health": {Scenario{Before: shop(1), After: shop(2), tamper: skipping("await-health", provider.Wanted)}, "traffic:"},
-		"no drain":           {Scenario{Before: shop(1), After: shop(2), tamper: skipping("drain", provider.Retiring)}, "traffic:"},
-		"an orphan":          {Scenario{Before: shop(1), After: shop(2), tamper: skipping("delete", provider.Retiring)}, "end state: unwanted group"},
-		"a change not made":  {Scenario{Before: shop(1, page("a", "/a", "old")), After: shop(1, page("a", "/a", "new")), tamper: skipping("update", provider.Wanted)}, "the next plan is not empty"},
+		"no wait for health": {Scenario{Before: shop(1), After: shop(2), Wrap: skipping("await-health", provider.Wanted)}, "traffic:"},
+		"no drain":           {Scenario{Before: shop(1), After: shop(2), Wrap: skipping("drain", provider.Retiring)}, "traffic:"},
+		"an orphan":          {Scenario{Before: shop(1), After: shop(2), Wrap: skipping("delete", provider.Retiring)}, "end state: unwanted group"},
+		"a change not made":  {Scenario{Before: shop(1, page("a", "/a", "old")), After: shop(1, page("a", "/a", "new")), Wrap: skipping("update", provider.Wanted)}, "the next plan is not empty"},
 		"no order between overlapping rules": {Scenario{
 			Before: shop(1, page("all", "/*", "A")), After: shop(1, page("api", "/api/*", "B"), page("all", "/*", "C")),
-			tamper: inSteps(func(o *provider.Object, s *provider.Step) {
+			Wrap: inSteps(func(o *provider.Object, s *provider.Step) {
 				if s.After = nil; s.Name == "create" && strings.HasSuffix(string(o.ID), "/api") {
 					s.After = []graph.Order{{Object: "elb/rule/web:80/all", State: "update"}}
 				}
 			}),
 		}, "traffic:"},
-		"no disassociation before a delete": {Scenario{Before: shop(1), After: shop(2), tamper: inObjects(func(o *provider.Object) {
+		"no disassociation before a delete": {Scenario{Before: shop(1), After: shop(2), Wrap: inObjects(func(o *provider.Object) {
 			if o.Role == provider.Retiring {
 				o.Paths[0] = o.Paths[0][len(o.Paths[0])-1:]
 			} else {
 				o.Live.Needs = nil
 			}
 		})}, "refused write:"},
-		"a stop that cannot be resumed": {Scenario{Before: shop(1), After: shop(2), tamper: inObjects(func(o *provider.Object) {
+		"a stop that cannot be resumed": {Scenario{Before: shop(1), After: shop(2), Wrap: inObjects(func(o *provider.Object) {
 			if o.Role == provider.Helper && o.LiveID != "" {
 				o.Paths = nil
 			}

@@ -14,7 +14,7 @@ func TestEachPlaceIsSearchedForSecrets(t *testing.T) {
 	leaking := func(leak func(*provider.Step)) Scenario {
 		return Scenario{
 			Before: shop(1), After: shop(2), Secrets: secrets{"login": "new-value"}, SecretsBefore: secrets{"login": old},
-			tamper: inSteps(func(o *provider.Object, s *provider.Step) {
+			Wrap: inSteps(func(o *provider.Object, s *provider.Step) {
 				if s.Name == "create" {
 					leak(s)
 				}

@@ -34,8 +34,17 @@ func (s awsService) writes() (writes []write) {
 }
 
 func (s awsService) intercept(decide func(fmt.Stringer, bool) fault) func() {
-	faults := map[fault]awssim.Fault{loseReply: awssim.LoseReply(), cutConnection: awssim.CutConnection()}
-	s.cloud.Intercept(func(call awssim.Call) awssim.Fault { return faults[decide(call, call.Write)] })
+	faults := map[fault]awssim.Fault{
+		loseReply: awssim.LoseReply(), cutConnection: awssim.CutConnection(), throttle: awssim.Fail(http.StatusBadRequest, "Throttling"),
+		serverError: awssim.Fail(http.StatusServiceUnavailable, "ServiceUnavailable"), deny: awssim.Fail(http.StatusForbidden, "AccessDenied"), expire: awssim.Fail(http.StatusForbidden, "ExpiredToken"),
+	}
+	s.cloud.Intercept(func(call awssim.Call) awssim.Fault {
+		f := decide(call, call.Write)
+		if f == failOperation && call.Action == "CreateLoadBalancer" {
+			s.cloud.FailNextBalancer()
+		}
+		return faults[f]
+	})
 	return func() { s.cloud.Intercept(nil) }
 }
 
@@ -57,8 +66,19 @@ func (s azureService) writes() (writes []write) {
 }
 
 func (s azureService) intercept(decide func(fmt.Stringer, bool) fault) func() {
-	faults := map[fault]azuresim.Fault{loseReply: azuresim.LoseReply(), cutConnection: azuresim.CutConnection()}
-	s.cloud.Intercept(func(call azuresim.Call) azuresim.Fault { return faults[decide(call, call.Write)] })
+	faults := map[fault]azuresim.Fault{
+		loseReply: azuresim.LoseReply(), cutConnection: azuresim.CutConnection(), throttle: azuresim.Fail(http.StatusTooManyRequests, "TooManyRequests").RetryAfter(20 * time.Second),
+		serverError: azuresim.Fail(http.StatusInternalServerError, "InternalServerError"), deny: azuresim.Fail(http.StatusForbidden, "AuthorizationFailed"),
+		expire: azuresim.Fail(http.StatusUnauthorized, "ExpiredAuthenticationToken"),
+	}
+	s.cloud.Intercept(func(call azuresim.Call) azuresim.Fault {
+		f := decide(call, call.Write)
+		if f == failOperation {
+			itself := func(other azuresim.Call) bool { return other.Path == call.Path && other.At.Sub(call.At) < time.Second }
+			s.cloud.FailNextOperation(itself, "InternalError", "Injected fault", len(call.Body)%2 == 0)
+		}
+		return faults[f]
+	})
 	return func() { s.cloud.Intercept(nil) }
 }
 

@@ -16,17 +16,23 @@ import (
 type series struct {
 	run     func(context.Context) (int, error)
 	summary string
+	count   *int
 }
 
 func (r *runner) series() (all []series) {
-	if !r.NoStops {
-		all = append(all, series{r.runStopped, "stopped and resumed at %d writes"})
+	if r.Crashes != 0 {
+		all = append(all, series{r.runCrashed, "crashed and went on %d times", &r.tally.Stops})
+	} else if !r.NoStops {
+		all = append(all, series{r.runStopped, "stopped and resumed at %d writes", &r.tally.Stops})
+	}
+	if r.Mishaps > 0 {
+		all = append(all, series{r.runWithMishaps, "met %d faults", &r.tally.Faults}, series{r.runDenied, "was denied %d reads", &r.tally.Faults})
 	}
 	if r.StopInWaits {
-		all = append(all, series{r.runStoppedInWaits, "stopped and resumed in %d waits"})
+		all = append(all, series{r.runStoppedInWaits, "stopped and resumed in %d waits", &r.tally.Stops})
 	}
 	if r.ShortRuns > 0 {
-		all = append(all, series{r.runShort, "finished in %d short runs"})
+		all = append(all, series{r.runShort, "finished in %d short runs", &r.tally.Stops})
 	}
 	return all
 }
@@ -34,14 +40,7 @@ func (r *runner) series() (all []series) {
 // runStopped kills a run at its first write, another at its second, and so on until one gets through.
 func (r *runner) runStopped(ctx context.Context) (stops int, err error) {
 	for ; ; stops++ {
-		t, err := r.begin(ctx)
-		if err != nil {
-			return stops, err
-		}
-		killed, err := t.applyUntil(ctx, stops+1)
-		if err == nil && killed != "" {
-			err = t.resume(ctx)
-		}
+		killed, err := r.stopAndResume(ctx, stop{n: stops + 1})
 		if err != nil {
 			return stops, fmt.Errorf("stopped at write %d (%s): %w", stops+1, killed, err)
 		}
@@ -51,9 +50,21 @@ func (r *runner) runStopped(ctx context.Context) (stops int, err error) {
 	}
 }
 
-// applyUntil lets the nth write take effect, and then neither its reply nor any other
-// call through. It returns that write, or "" if the run has fewer.
-func (t *trial) applyUntil(ctx context.Context, n int) (string, error) {
+func (r *runner) stopAndResume(ctx context.Context, at stop) (killed string, err error) {
+	t, err := r.begin(ctx)
+	if err != nil {
+		return "", err
+	}
+	if killed, err = t.applyUntil(ctx, at); err == nil && killed != "" {
+		err = t.resume(ctx)
+	}
+	return killed, err
+}
+
+// applyUntil lets neither the reply of the stop's write nor any later call through. It returns
+// that write, or "" if the run has fewer.
+func (t *trial) applyUntil(ctx context.Context, at stop) (string, error) {
+	n := at.n
 	ctx, kill := context.WithCancel(ctx)
 	defer kill()
 	var writes atomic.Int64
@@ -63,7 +74,9 @@ func (t *trial) applyUntil(ctx context.Context, n int) (string, error) {
 			switch {
 			case isWrite && writes.Add(1) == int64(n):
 				killed.Store(call.String())
-				kill()
+				if kill(); at.early {
+					return cutConnection
+				}
 				return loseReply
 			case writes.Load() >= int64(n):
 				return cutConnection
@@ -178,6 +191,10 @@ func (t *trial) resume(ctx context.Context) error {
 	if err := t.restart(); err != nil {
 		return err
 	}
+	return t.finish(ctx)
+}
+
+func (t *trial) finish(ctx context.Context) error {
 	result, err := t.apply(ctx, interlock.ApplyOptions{})
 	if err != nil {
 		return t.explain(err)

@@ -15,7 +15,7 @@ func TestEachWayOfStoppingCanFail(t *testing.T) {
 	expectFailures(t, map[string]failing{
 		"a wait that is skipped once it was cancelled": {Scenario{
 			Before: shop(1), After: shop(2), NoStops: true, StopInWaits: true,
-			tamper: inSteps(func(_ *provider.Object, s *provider.Step) {
+			Wrap: inSteps(func(_ *provider.Object, s *provider.Step) {
 				if run := s.Run; s.Name == "await-health" {
 					s.Run = func(ctx context.Context, env provider.Env) error {
 						if cancelled {
@@ -30,7 +30,7 @@ func TestEachWayOfStoppingCanFail(t *testing.T) {
 		}, `stopped in "await-health elb/target-group/app`},
 		"a wait that starts over in each run": {Scenario{
 			Before: shop(1), After: shop(2), NoStops: true, ShortRuns: 3 * time.Minute,
-			tamper: inSteps(func(_ *provider.Object, s *provider.Step) {
+			Wrap: inSteps(func(_ *provider.Object, s *provider.Step) {
 				if s.Name == "drain" {
 					s.Run = func(ctx context.Context, _ provider.Env) error { return retry.Sleep(ctx, 6*time.Minute) }
 				}

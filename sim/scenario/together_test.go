@@ -75,11 +75,11 @@ func TestChecksCanFailInAnyCloud(t *testing.T) {
 	expectFailures(t, map[string]failing{
 		"a drop behind a Front Door": {Scenario{
 			Before: Together(door(beforeWest), west(shop(1))), After: Together(door(beforeWest), west(shop(2))),
-			Regions: regions, tamper: skipping("await-health", provider.Wanted),
+			Regions: regions, Wrap: skipping("await-health", provider.Wanted),
 		}, "https://a.example.com/app/x was dropped"},
 		"an orphan in another region": {Scenario{
 			Before: Together(shop(1), west(shop(1))), After: Together(shop(1), west(shop(2))),
-			Regions: regions, tamper: skipping("delete", provider.Retiring),
+			Regions: regions, Wrap: skipping("delete", provider.Retiring),
 		}, "in west"},
 	})
 }
