@@ -110,3 +110,23 @@ func (c *azureCloud) addresses() (names []string) {
 	}
 	return names
 }
+
+// keepingUpgrades leaves on Premium each profile that an earlier Spec has there. An upgrade cannot be undone.
+func keepingUpgrades(next, earlier provider.Spec) provider.Spec {
+	specs, upgraded := apart(next), false
+	for i, spec := range specs {
+		door, ok := doorSpecs(spec)[spec.ProviderName()]
+		door.Profiles = slices.Clone(door.Profiles)
+		for _, was := range doorSpecs(earlier)[spec.ProviderName()].Profiles {
+			at := slices.IndexFunc(door.Profiles, func(p frontdoor.Profile) bool { return strings.EqualFold(p.Name, was.Name) })
+			if ok && at >= 0 && was.Tier == frontdoor.Premium {
+				door.Profiles[at].Tier = was.Tier
+				specs[i], upgraded = door, true
+			}
+		}
+	}
+	if !upgraded {
+		return next
+	}
+	return Together(specs...)
+}

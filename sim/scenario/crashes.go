@@ -79,7 +79,7 @@ func (r *runner) runCrashed(ctx context.Context) (points int, err error) {
 // goingOnTo returns the runner of a change to another Spec, which follows a killed run of this one.
 func (r *runner) goingOnTo(ctx context.Context, next provider.Spec) (*runner, error) {
 	s := r.Scenario
-	s.After, s.AnyHazard, s.interrupted = next, true, &interruption{spec: r.After}
+	s.After, s.AnyHazard, s.interrupted = keepingUpgrades(next, r.After), true, &interruption{spec: r.After}
 	other, err := newRunner(ctx, s)
 	if err == nil {
 		other.tally = r.tally
