@@ -241,3 +241,12 @@ func TestARecordStaysInTheOuterZoneUntilThatDelegatesIt(t *testing.T) {
 	s.Zones = in(scenario.Route53)
 	runAll(t, map[string]scenario.Scenario{"": s})
 }
+
+func TestTheProofOfAnApprovedDomainIsPutBack(t *testing.T) {
+	scenario.Run(t, scenario.Scenario{
+		Zones: in(scenario.AzureDNS), Before: door(elsewhere, www), After: door(elsewhere, www), NoStops: true,
+		Drift: func(env *scenario.Env) error {
+			return change(env, func(r dns.Record) bool { return r.Name == "_dnsauth."+www }, func(dns.Record) *dns.Record { return nil })
+		},
+	})
+}

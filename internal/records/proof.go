@@ -43,7 +43,8 @@ func (p *Planner) placeProofs() {
 	}
 }
 
-// placeOwnProofs takes a name only if some service still lacks its text there.
+// placeOwnProofs takes a name if some service still lacks its text there. It also fills one that is
+// empty, as a run that was rolled back leaves it.
 func (p *Planner) placeOwnProofs(s *slot, proofs []provider.Proof) {
 	lacking := slices.IndexFunc(proofs, func(proof provider.Proof) bool {
 		state := proof.State()
@@ -57,10 +58,18 @@ func (p *Planner) placeOwnProofs(s *slot, proofs []provider.Proof) {
 			p.problems = append(p.problems, problem)
 		}
 		p.proved[s.in.branchOf(proofs[lacking].Host)] = true
-	case !s.marked():
+	case !s.marked() && !p.refills(s, proofs):
 		p.standingProofs = append(p.standingProofs, proofs...)
 		delete(p.proofs, s)
 	}
+}
+
+// refills leaves alone a host that the record would hide from a wildcard, and one that is not to be touched yet.
+func (p *Planner) refills(s *slot, proofs []provider.Proof) bool {
+	host := proofs[0].Host
+	return len(s.content) == 0 && len(s.in.wildcardOver(host)) == 0 &&
+		slices.ContainsFunc(proofs, func(proof provider.Proof) bool { return proof.State().Value != "" }) &&
+		!slices.ContainsFunc(p.demand.Addresses, func(a provider.Address) bool { return a.Host == host && a.Deferred })
 }
 
 func removed(s *slot) graph.Condition { return graph.Condition(s.name + " is removed") }

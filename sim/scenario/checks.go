@@ -72,7 +72,7 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 	errs, alike := []error{t.compareRecords()}, true
 	for i, c := range t.env.clouds {
 		got, want, sameStrangers := c.endState(t.want.clouds[i])
-		errs, alike = append(errs, compareLines("end state", got, want)), alike && sameStrangers
+		errs, alike = append(errs, compareLines("end state", t.env.byDeclaredNames(got), t.want.byDeclaredNames(want))), alike && sameStrangers
 	}
 	// Other owners' rules and records, which only this world may have, are part of its routing.
 	if alike {
@@ -87,6 +87,20 @@ func (t *trial) checkEndState(result *interlock.Result) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// byDeclaredNames replaces the DNS names of the stack's balancers, which depend on their history.
+func (e *Env) byDeclaredNames(lines []string) []string {
+	for _, c := range e.balancerClouds() {
+		for _, b := range c.region.Inventory().Balancers {
+			for i := range lines {
+				if ours(b.Tags) && b.DNSName != "" {
+					lines[i] = strings.ReplaceAll(lines[i], strings.ToLower(b.DNSName), "the address of "+c.name()+"/"+b.Tags[nameTag])
+				}
+			}
+		}
+	}
+	return lines
 }
 
 func (t *trial) checkStrangers() error {
