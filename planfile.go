@@ -2,6 +2,7 @@ package interlock
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -12,8 +13,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxPlanBytes bounds a saved plan. That of 100,000 new objects has about a tenth of it.
-const maxPlanBytes = 256 << 20
+var errEdited = errors.New("the plan has been edited or damaged since it was saved: its checksum does not match; plan again")
 
 // planData is a Plan without its methods.
 type planData Plan
@@ -48,6 +48,11 @@ func checksumOf(data []byte) (string, error) {
 	if err := decoder.Decode(&members); err != nil {
 		return "", err
 	}
+	// A member that is given twice would count once here, and both would be read into the plan.
+	whole, err := json.Marshal(members)
+	if err != nil || countUnquoted(whole, ':') != countUnquoted(data, ':') {
+		return "", cmp.Or(err, errEdited)
+	}
 	delete(members, "checksum")
 	canonical, err := json.Marshal(members)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256(canonical)), err
@@ -73,7 +78,7 @@ func (p *Plan) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	if sum != head.Checksum {
-		return errors.New("the plan has been edited or damaged since it was saved: its checksum does not match; plan again")
+		return errEdited
 	}
 	var read planData
 	decoder := json.NewDecoder(bytes.NewReader(data))

@@ -123,34 +123,6 @@ func (b *binding) load(path string, spec provider.Spec) (problems provider.Probl
 	return problems
 }
 
-// A full Premium profile is about 1,500 structs.
-const (
-	maxSpecBytes   = 32 << 20
-	maxSpecStructs = 200_000
-)
-
-// checkSize comes before validation, which may take more than linear time.
-func checkSize(path string, encoded []byte) (problems provider.Problems) {
-	structs, quoted := 0, false
-	for i := 0; i < min(len(encoded), maxSpecBytes); i++ {
-		switch c := encoded[i]; {
-		case c == '\\':
-			i++
-		case c == '"':
-			quoted = !quoted
-		case c == '{' && !quoted:
-			structs++
-		}
-	}
-	const fix = "split the stack"
-	if len(encoded) > maxSpecBytes {
-		problems.Add(path, fmt.Sprintf("the Spec has %d bytes as JSON, and the limit is %d MiB", len(encoded), maxSpecBytes>>20), fix)
-	} else if structs > maxSpecStructs {
-		problems.Add(path, fmt.Sprintf("the Spec has %d structs and maps, and the limit is %d", structs, maxSpecStructs), fix)
-	}
-	return problems
-}
-
 func decodeSpec(p provider.Provider, encoded json.RawMessage) (provider.Spec, error) {
 	spec := p.NewSpec()
 	decoder := json.NewDecoder(bytes.NewReader(encoded))

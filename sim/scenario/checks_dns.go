@@ -49,6 +49,25 @@ func (t *trial) checkZoneWrite(changes []dns.Change) {
 	}
 }
 
+// disowningDeletions runs somebody else's change. The run is not to blame for a record whose target that deletes.
+func (t *trial) disowningDeletions(change func()) {
+	existing := func() map[string]bool {
+		t.watch.mu.Lock()
+		defer t.watch.mu.Unlock()
+		t.noteAddresses()
+		return maps.Clone(t.watch.addresses)
+	}
+	before := existing()
+	change()
+	for address, exists := range existing() {
+		if before[address] && !exists {
+			t.watch.mu.Lock()
+			delete(t.watch.addresses, address)
+			t.watch.mu.Unlock()
+		}
+	}
+}
+
 func (t *trial) dangles(r dns.Record) bool {
 	exists, known := t.watch.addresses[targetOf(r)]
 	return known && !exists

@@ -24,7 +24,7 @@ const (
 )
 
 // causes has what the error of a run may blame, of all that was injected.
-var causes = regexp.MustCompile(`Injected fault|connection reset|failed to provision|state failed`)
+var causes = regexp.MustCompile(`Injected fault|connection reset|failed to provision|could not be provisioned|state failed`)
 
 // mishaps injects seeded faults into one run.
 type mishaps struct {
@@ -101,7 +101,7 @@ func (m *mishaps) decide(t *trial, isWrite bool) fault {
 		time.Sleep(hangTime)
 		return []fault{cutConnection, loseReply}[random.IntN(2)]
 	case meddle:
-		t.Meddle(t.env, random)
+		t.disowningDeletions(func() { t.Meddle(t.env, random) })
 		return noFault
 	}
 	return f

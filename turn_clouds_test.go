@@ -1,0 +1,154 @@
+package interlock_test
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/lock"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
+)
+
+// elsewhere hides a provider's endpoint, so that its stack shares no lock with others of this process.
+type elsewhere struct{ provider.Provider }
+
+// underEachLock runs a test of two pipelines with each kind of lock, and with none. It must be harmed only then.
+func underEachLock(t *testing.T, test func(l *lab, use func(provider.Provider)) (harm string)) {
+	t.Parallel()
+	for _, kind := range []string{"one process", "a store", "no lock"} {
+		t.Run(kind, func(t *testing.T) {
+			inLab(t, func(l *lab) {
+				if kind == "a store" {
+					l.config.Locks = new(lock.Memory)
+				}
+				harm := test(l, func(p provider.Provider) {
+					if kind != "one process" {
+						p = elsewhere{p}
+					}
+					l.config.Providers = []provider.Provider{p}
+				})
+				if l.Log(harm); (harm != "") != (kind == "no lock") {
+					l.Errorf("harm = %q", harm)
+				}
+			})
+		})
+	}
+}
+
+// atOnce plans for each stack, and then applies all. It returns what went wrong.
+func (l *lab) atOnce(names []string, specs ...provider.Spec) (harm string) {
+	var stacks []*interlock.Stack
+	var plans []*interlock.Plan
+	for i, name := range names {
+		l.config.Name = name
+		stacks, plans = append(stacks, l.stack()), append(plans, l.plan(specs[i]))
+	}
+	var runs []*run
+	for i := range stacks {
+		runs = append(runs, l.start(stacks[i], plans[i], nil))
+	}
+	for _, r := range runs {
+		if <-r.done; r.err != nil {
+			harm += r.err.Error()
+		}
+	}
+	return harm
+}
+
+func TestTwoRunsOfOneStackWriteNothingTwice(t *testing.T) {
+	underEachLock(t, func(l *lab, use func(provider.Provider)) string {
+		cloud := awssim.New(l.world, nil)
+		use(elb.NewProvider(cloud.Config(), nil))
+		harm := l.atOnce([]string{"shop", "shop"}, shop(), shop())
+		if n := len(slices.DeleteFunc(writes(cloud), func(action string) bool { return action != "CreateLoadBalancer" })); n != 1 {
+			harm += fmt.Sprint(n, " creations of the balancer")
+		}
+		return harm
+	})
+}
+
+func TestTwoStacksOnOneListenerTakeNoPriorityTwice(t *testing.T) {
+	underEachLock(t, func(l *lab, use func(provider.Provider)) string {
+		cloud := awssim.New(l.world, nil)
+		use(elb.NewProvider(cloud.Config(), nil))
+		l.converge(shop())
+		arn := cloud.Inventory().Balancers[0].Listeners[0].ARN
+		tenant := func(host string) elb.Spec {
+			rules := []elb.Rule{{Name: "site", Hosts: []string{host}, Action: elb.Respond(200, host)}}
+			return elb.Spec{SharedListeners: []elb.SharedListener{{ARN: arn, FirstPriority: 40000, LastPriority: 40100, Rules: rules}}}
+		}
+		use(elb.NewProvider(cloud.Config(), &elb.Options{SharedListeners: []string{arn}}))
+		harm := l.atOnce([]string{"blog", "news"}, tenant("blog.example.com"), tenant("news.example.com"))
+		for _, call := range cloud.Calls() {
+			if call.Code == "PriorityInUse" {
+				return harm + call.String()
+			}
+		}
+		return harm
+	})
+}
+
+func TestTwoStacksOnOneProfileNeverWriteAtOnce(t *testing.T) {
+	underEachLock(t, func(l *lab, use func(provider.Provider)) string {
+		cloud := azuresim.New(l.world, &azuresim.Options{Concurrency: azuresim.OneAtATime})
+		options := &frontdoor.Options{Client: cloud.ClientOptions()}
+		use(frontdoor.NewProvider(azuresim.Subscription, azuresim.ResourceGroup, cloud.Credential(), options))
+		l.converge(frontdoor.Spec{Profiles: []frontdoor.Profile{{Name: "door"}}})
+		tenant := func(name string) frontdoor.Spec {
+			return frontdoor.Spec{Profiles: []frontdoor.Profile{{Name: "door", Shared: true, Endpoints: []frontdoor.Endpoint{{Name: name}}}}}
+		}
+		options.SharedProfiles = []frontdoor.SharedProfile{{Name: "door"}}
+		use(frontdoor.NewProvider(azuresim.Subscription, azuresim.ResourceGroup, cloud.Credential(), options))
+		harm := l.atOnce([]string{"blog", "news"}, tenant("blog"), tenant("news"))
+		for _, call := range cloud.Calls() {
+			if call.Status == 409 {
+				return harm + call.String()
+			}
+		}
+		return harm
+	})
+}
+
+// inBubble counts the goroutines of the calling one's bubble.
+func inBubble() int {
+	dump := make([]byte, 64<<20)
+	stacks := string(dump[:runtime.Stack(dump, true)])
+	header, _, _ := strings.Cut(stacks, "\n")
+	return strings.Count(stacks, header[strings.Index(header, "synctest bubble"):])
+}
+
+func TestNoGoroutineOutlivesApply(t *testing.T) {
+	inAWS(t, func(l *lab, cloud *awssim.Cloud) {
+		l.config.Locks = new(lock.Memory)
+		l.converge(shop())
+		changed := shop()
+		changed.TargetGroups[0].Port = 9090
+		before, plan, statuses := inBubble(), l.plan(changed), map[interlock.Status]int{}
+		for limit := time.Millisecond; statuses[interlock.Converged] == 0 && limit < 24*time.Hour; limit *= 3 {
+			cloud.Intercept(func(call awssim.Call) awssim.Fault {
+				if call.Action == "DeleteTargetGroup" && statuses[interlock.Failed] == 0 {
+					return awssim.Fail(403, "AccessDenied")
+				}
+				return awssim.Fault{}
+			})
+			ctx, cancel := context.WithTimeout(l.ctx, limit)
+			result, _ := l.stack().Apply(ctx, plan, &interlock.ApplyOptions{OnEvent: func(interlock.Event) { time.Sleep(time.Second) }})
+			synctest.Wait()
+			equal(l, fmt.Sprint("goroutines after a run of ", limit), inBubble(), before)
+			statuses[result.Status]++
+			cancel()
+			time.Sleep(time.Minute)
+		}
+		equal(l, "kinds of ending", len(statuses), 3)
+	})
+}
