@@ -84,8 +84,11 @@ func (d *draft) checkApproved(approved *Plan) error {
 	for _, change := range approved.Changes {
 		changes[address(change.Object)] = append(changes[address(change.Object)], change)
 	}
+	writes := approved.writesByObject()
 	for _, change := range d.plan.Changes {
-		covers := func(approved Change) bool { return d.within(change, approved) }
+		covers := func(approved Change) bool {
+			return d.within(change, approved) && (writes[approved.Object] != 1 || !change.overwrites(approved))
+		}
 		if !change.routine() && !slices.ContainsFunc(changes[address(change.Object)], covers) {
 			stale.Changes = append(stale.Changes, change)
 		}
@@ -94,6 +97,29 @@ func (d *draft) checkApproved(approved *Plan) error {
 		return &stale
 	}
 	return nil
+}
+
+func (p *Plan) writesByObject() map[ObjectID]int {
+	writes := map[ObjectID]int{}
+	for _, step := range p.Steps {
+		for _, id := range step.Objects {
+			if !step.Wait {
+				writes[id]++
+			}
+		}
+	}
+	return writes
+}
+
+// overwrites reports whether an update would replace a value that the approved one did not see.
+// If that takes one write, no stopped run can have left the value, so somebody else has set it.
+func (c Change) overwrites(approved Change) bool {
+	return c.Action == Update && approved.Action == Update && slices.ContainsFunc(c.Diffs, func(now provider.Diff) bool {
+		setting := now.Kind == "" || now.Kind == provider.Tag
+		return setting && slices.ContainsFunc(approved.Diffs, func(then provider.Diff) bool {
+			return then.Field == now.Field && then.Kind == now.Kind && then.To == now.To && then.From != now.From
+		})
+	})
 }
 
 // routine changes touch neither traffic nor anything that the caller declared.

@@ -90,6 +90,7 @@ func TestDriftThatNeedsMoreWorkIsRefusedWithTheDifference(t *testing.T) {
 		want   string
 	}{
 		"another field":       {"changed", func(r *record) { r.port = "80" }, "Port: 80 → (none)"},
+		"the same field":      {"changed", func(r *record) { r.value = "hotfix" }, "Value: hotfix → 2"},
 		"another object":      {"kept", func(r *record) { r.value = "9" }, "Value: 9 → 1"},
 		"a vanished object":   {"kept", func(r *record) { *r = record{} }, "+ create mem/thing/kept"},
 		"a vanished updatee":  {"changed", func(r *record) { *r = record{} }, "+ create mem/thing/changed"},

@@ -103,7 +103,7 @@ type Diff struct {
 }
 
 // DiffKind says how a diff counts in approval and adoption. The zero value is a
-// setting: approval covers its new value only, and changing it in an adoption is
+// setting: approval covers the new value that the plan shows, and changing it in an adoption is
 // a takeover.
 type DiffKind string
 
