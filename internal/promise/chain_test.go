@@ -69,10 +69,12 @@ func chainOf[Model any](first func(*rapid.T) Model, moves []move[Model], spec fu
 	}
 }
 
-// pick draws evenly. rapid's own sampling favours the first few.
+// evenly spreads the numbers that rapid draws, which favour the small.
+const evenly = 0x9e3779b97f4a7c15
+
 func pick[T any](t *rapid.T, among ...T) T {
 	n := rapid.Uint64().Draw(t, "pick")
-	return among[(n*0x9e3779b97f4a7c15>>32)%uint64(len(among))]
+	return among[(n*evenly>>32)%uint64(len(among))]
 }
 
 func copyOf[Model any](t *rapid.T, m Model) (copied Model) {

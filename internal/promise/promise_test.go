@@ -3,93 +3,120 @@ package promise
 import (
 	"context"
 	"flag"
+	"fmt"
 	"os"
 	"testing"
 	"testing/synctest"
 
 	"pgregory.net/rapid"
 
+	_ "github.com/interlock/interlock/internal/testheap"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
-import _ "github.com/interlock/interlock/internal/testheap"
+var (
+	long     = flag.Bool("long", false, "run the long form")
+	everyWay = flag.Bool("every-way", false, "follow each crash with the same Spec, the previous one and a third, and not with one of them in turn")
+	// given has the flags on the command line.
+	given = map[string]bool{}
+)
 
-var everyWay = flag.Bool("every-way", false, "follow each crash with the same Spec, the previous one and a third, and not with one of them in turn")
-
-// TestMain makes the usual run short and repeatable. The flags of rapid make it long, or different.
+// TestMain makes a run repeatable. The flags of rapid make it longer, or different.
 func TestMain(m *testing.M) {
 	flag.Parse()
-	given := map[string]bool{}
 	flag.Visit(func(f *flag.Flag) { given[f.Name] = true })
-	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "5", "rapid.nofailfile": "true"}
-	for name, value := range defaults {
-		if !given[name] {
-			if err := flag.Set(name, value); err != nil {
-				panic(err)
-			}
-		}
+	setDefault("rapid.seed", 1)
+	setDefault("rapid.nofailfile", true)
+	code := m.Run()
+	if len(all.rows) > 0 && (*long || testing.Verbose()) {
+		fmt.Print(&all)
 	}
-	os.Exit(m.Run())
+	os.Exit(code)
 }
 
-// property checks chains of a length for every family, as the scenarios made from each, and logs what was tried.
-func property(t *testing.T, length int, scenarios func(f family, chain []link, seed uint64) []scenario.Scenario) {
-	t.Parallel()
+func setDefault[T int | bool](name string, value T) {
+	if given[name] {
+		return
+	}
+	if err := flag.Set(name, fmt.Sprint(value)); err != nil {
+		panic(err)
+	}
+}
+
+// A property holds for the scenarios that are made from any chain of its length.
+type property struct {
+	length int
+	// usual and long say how many chains each family draws.
+	usual, long int
+	scenarios   func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario
+}
+
+// check cannot run beside another property's, since rapid takes its count from a flag.
+func (p property) check(t *testing.T) {
+	if setDefault("rapid.checks", p.usual); *long {
+		setDefault("rapid.checks", p.long)
+	}
 	for _, f := range families {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
-			var total scenario.Tally
-			drawn := map[string]int{}
 			rapid.Check(t, func(rt *rapid.T) {
-				chain, seed := f.chain(rt, length), rapid.Uint64().Draw(rt, "seed")
-				for i, s := range scenarios(f, chain, seed) {
-					var err error
-					synctest.Test(t, func(t *testing.T) {
-						var tally scenario.Tally
-						tally, err = scenario.Try(t.Context(), s)
-						total.Add(tally)
-					})
+				chain, seed := f.chain(rt, p.length), rapid.Uint64().Draw(rt, "seed")*evenly>>32
+				for _, s := range p.scenarios(rt, f, chain, seed) {
+					tally, err := try(t, s)
 					if err != nil {
-						rt.Fatalf("scenario %d, with the simulators' seed %d: %v\n\n%s", i, seed, err, describe(chain))
+						rt.Fatalf("to Spec %d, with the simulators' seed %d: %v\n\n%s", position(s), seed, err, describe(chain))
 					}
-				}
-				for _, l := range chain {
-					for _, name := range l.moves {
-						drawn[name]++
-					}
+					all.add(f, chain[position(s)], s, tally)
 				}
 			})
-			t.Logf("%+v\nmoves: %v", total, drawn)
 		})
 	}
 }
 
+func try(t *testing.T, s scenario.Scenario) (tally scenario.Tally, err error) {
+	synctest.Test(t, func(t *testing.T) { tally, err = scenario.Try(t.Context(), s) })
+	return tally, err
+}
+
+// position is the index in its chain of the Spec that a scenario goes to.
+func position(s scenario.Scenario) int {
+	if s.Before == nil {
+		return 0
+	}
+	return len(s.Earlier) + 1
+}
+
+// changes has a scenario for each Spec of a chain but the first, which each of them creates.
+func changes(f family, chain []link, seed uint64) (all []scenario.Scenario) {
+	for i := 1; i < len(chain); i++ {
+		all = append(all, f.step(chain, i, seed))
+	}
+	return all
+}
+
 func TestChainsOfChangesKeepThePromise(t *testing.T) {
-	property(t, 5, func(f family, chain []link, seed uint64) (all []scenario.Scenario) {
-		for i := range chain {
-			all = append(all, f.step(chain, i, seed))
-		}
-		return all
-	})
+	property{length: 5, usual: 5, long: 250, scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
+		return changes(f, chain, seed)
+	}}.check(t)
 }
 
 func TestCrashesAtEveryWriteAreGotOver(t *testing.T) {
 	if testing.Short() {
 		t.Skip("stopped runs are left out of the short form")
 	}
-	property(t, 3, func(f family, chain []link, seed uint64) []scenario.Scenario {
-		// One in four is the stack's creation, which is what an empty account comes back from.
-		at := int(min(seed%4, 1))
+	property{length: 3, usual: 4, long: 750, scenarios: func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
+		// Some are the stack's creation, after which going back is deleting it.
+		at := min(pick(t, indexes(8)...), 1)
 		s := f.step(chain, at, seed)
 		if s.Third, s.Crashes = chain[at+1].spec, scenario.OneWayOn; *everyWay {
 			s.Crashes = scenario.EveryWayOn
 		}
 		return []scenario.Scenario{s}
-	})
+	}}.check(t)
 }
 
 func TestFaultsEndInConvergenceOrAClearError(t *testing.T) {
-	property(t, 2, func(f family, chain []link, seed uint64) []scenario.Scenario {
+	property{length: 2, usual: 3, long: 60, scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
 		s := f.step(chain, 1, seed)
 		if s.Mishaps = 4; testing.Short() {
 			s.Mishaps = 1
@@ -106,5 +133,5 @@ func TestFaultsEndInConvergenceOrAClearError(t *testing.T) {
 			return err
 		}
 		return []scenario.Scenario{s}
-	})
+	}}.check(t)
 }

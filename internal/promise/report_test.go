@@ -1,0 +1,109 @@
+package promise
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/sim/scenario"
+)
+
+// hardKinds are the changes that the generators must reach. A move is of a kind if its name, or its family's, has the word.
+var hardKinds = []string{"rename", "swap", "replace", goingBack, "overlap", "quota"}
+
+func (l link) isOf(f family, kind string) bool {
+	return slices.ContainsFunc(l.moves, func(move string) bool { return strings.Contains(f.name+" "+move, kind) })
+}
+
+func TestTheGeneratorsReachEachHardKindOfChange(t *testing.T) {
+	for _, f := range families {
+		drawn := map[string]int{}
+		chains := rapid.Custom(func(t *rapid.T) []link { return f.chain(t, 5) })
+		for seed := range 100 {
+			for _, l := range chains.Example(seed) {
+				for _, kind := range hardKinds {
+					if l.isOf(f, kind) {
+						drawn[kind]++
+					}
+				}
+			}
+		}
+		t.Logf("%s, in 400 changes: %v", f.name, drawn)
+		for _, kind := range mustReach[f.name] {
+			if drawn[kind] < 4 {
+				t.Errorf("%s: only %d of 400 changes are of the kind %q", f.name, drawn[kind], kind)
+			}
+		}
+	}
+}
+
+var mustReach = map[string][]string{
+	"elb-application": hardKinds[:5], "elb-network": hardKinds[:4], "elb-quotas": hardKinds[5:],
+	"frontdoor": hardKinds, "classic": hardKinds[:5], "clouds": {"rename", "replace", goingBack, "overlap"},
+}
+
+// all is what the properties of this run have tried.
+var all = report{rows: map[string]*row{}}
+
+type report struct {
+	mu   sync.Mutex
+	rows map[string]*row
+}
+
+type row struct {
+	scenario.Tally
+	distinct map[[sha256.Size]byte]bool
+	kinds    map[string]int
+}
+
+const total = "all"
+
+func (r *report) add(f family, l link, s scenario.Scenario, tally scenario.Tally) {
+	change, _ := json.Marshal([]provider.Spec{s.Before, s.After}) // a Spec survives JSON
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, name := range []string{f.name, total} {
+		if r.rows[name] == nil {
+			r.rows[name] = &row{distinct: map[[sha256.Size]byte]bool{}, kinds: map[string]int{}}
+		}
+		row := r.rows[name]
+		row.Add(tally)
+		row.distinct[sha256.Sum256(change)] = true
+		for _, kind := range hardKinds {
+			if l.isOf(f, kind) {
+				row.kinds[kind]++
+			}
+		}
+	}
+}
+
+// String gives two Markdown tables.
+func (r *report) String() string {
+	tried := "\n| Family | Transitions | Distinct | Crash points | Faults | Probes | With a hazard | Of those, harmful | Their requests excused |\n" + strings.Repeat("|---", 9) + "|\n"
+	drawn := "\n| Family | " + strings.Join(hardKinds, " | ") + " |\n" + strings.Repeat("|---", len(hardKinds)+1) + "|\n"
+	for _, f := range append(slices.Clone(families), family{name: total}) {
+		row := r.rows[f.name]
+		if row == nil {
+			continue
+		}
+		tried += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %s | %s | %s |\n", f.name, row.Transitions, len(row.distinct), row.Stops, row.Faults, row.Probes,
+			share(row.Hazardous, row.Transitions), share(row.Harmed, row.Hazardous), share(row.Excused, row.Watched))
+		drawn += "| " + f.name
+		for _, kind := range hardKinds {
+			drawn += " | " + share(row.kinds[kind], row.Transitions)
+		}
+		drawn += " |\n"
+	}
+	return tried + drawn
+}
+
+func share(part, whole int) string {
+	return fmt.Sprintf("%.1f%%", 100*float64(part)/float64(max(whole, 1)))
+}
