@@ -3,6 +3,7 @@ package frontdoor
 import (
 	"slices"
 
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -81,14 +82,57 @@ func (p *planner) askForAddress(v *validation) {
 			ready = ready.With(needsOf((*node).finished, r.node))
 		}
 	}
+	address.Deferred = address.Deferred || uncertified && v.background
+	if !address.Deferred {
+		ready = ready.With(p.awaitEdge(n))
+	}
 	endpoint := routes[0].node.parent
 	target := provider.Literal(endpoint.host())
 	if endpoint.wanted() {
 		target = output(endpoint.Key, hostOutput).In(p.options.Name)
 	}
 	address.Target, address.ResourceID = target, provider.Literal(endpoint.id.Key())
-	address.Ready, address.Lead, address.Deferred = ready.Needs, p.options.Propagation, address.Deferred || uncertified && v.background
+	address.Ready, address.Lead = ready.Needs, p.options.Propagation
 	p.addresses = append(p.addresses, address)
+}
+
+// unpointed reports whether the stack has yet to make the record that leads a domain's host to its profile.
+func (p *planner) unpointed(n *node) bool {
+	_, pointed := n.site.pointed[n.host()]
+	return !pointed && p.HasZone(n.host()) && !n.declared.settings.(*Domain).Records.External
+}
+
+// awaitEdge is for a host that is on routes and has no record, as a stopped run can leave it.
+// If its routing changes, its first clients must not meet what the edge still has.
+func (p *planner) awaitEdge(n *node) graph.Facts {
+	s := n.site
+	was, now := s.routesOf(n)
+	if len(was) == 0 || !p.unpointed(n) {
+		return graph.Facts{}
+	}
+	var writes graph.Facts
+	for _, r := range val.SetBy(slices.Concat(was, now), func(a, b *route) int { return byID(a.node, b.node) }) {
+		switch stays := slices.Contains(was, r) && slices.Contains(now, r); {
+		case stays && r.changesOnlyHosts():
+		case slices.Contains(r.early, n):
+			writes = writes.With(needsOf((*node).attached, r.node))
+		default:
+			writes = writes.With(needsOf((*node).finished, r.node))
+		}
+	}
+	for _, r := range now {
+		writes = writes.With(needsOf((*node).finished, r.steeringRules()...))
+	}
+	if policy := s.cover.now[n]; policy != nil && policy != s.cover.was[n] {
+		writes = writes.With(needsOf((*node).covered, n))
+	}
+	if len(writes.Needs) == 0 {
+		return graph.Facts{}
+	}
+	followed := graph.Condition(n.ID + " is routed as declared at the edge")
+	step := operation.AwaitEdge(followed, writes.Needs, p.options.Propagation)
+	p.waits = append(p.waits, provider.Object{ID: p.ID(n.Key, "edge"), Key: n.Key, Role: provider.Helper, Paths: [][]provider.Step{{step}}})
+	return graph.Facts{Needs: []graph.Need{{Condition: followed}}}
 }
 
 // dangling warns of the records that would point at an endpoint after it has gone.

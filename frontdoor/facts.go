@@ -77,8 +77,7 @@ func (p *planner) finish(n *node) provider.Object {
 			first.Needs = append(first.Needs, graph.Need{Condition: s.quiet()})
 		}
 	}
-	// What is made may need the larger quotas, or the features, of the new tier.
-	if s := n.site; s != nil && s.tier != s.liveTier && n.live == nil {
+	if s := n.site; s != nil && s.tier != s.liveTier && n.live == nil && s.outgrowsStandard(n.kind) {
 		first = first.With(s.onTier(s.tier))
 	}
 	first = first.With(p.afterRepairs(n))
@@ -90,6 +89,13 @@ func (p *planner) finish(n *node) provider.Object {
 		o.Paths[i] = path
 	}
 	return o
+}
+
+// outgrowsStandard reports whether making objects of a kind may take Premium's quotas. Others do not
+// wait for an upgrade, which itself waits for the security policies that go, and so for their routes.
+func (s *site) outgrowsStandard(kind graph.Kind) bool {
+	most := collectionOf(kind).standard
+	return most > 0 && len(s.all(kind)) > most
 }
 
 // afterRepairs holds a deletion back until the failed routes and rules are put right. They

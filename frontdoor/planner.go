@@ -23,6 +23,7 @@ type planner struct {
 	taken     map[string]bool    // the IDs of all live objects
 	made      map[string][]*node // by ID
 	limits    map[graph.Quota]int
+	waits     []provider.Object
 	addresses []provider.Address
 	proofs    []provider.Proof
 	problems  provider.Problems
@@ -46,16 +47,15 @@ var blank = map[graph.Kind]settings{
 func (p *planner) describe() (*provider.Description, error) {
 	p.addDeclared(p.addLive())
 	nodes := slices.Clone(p.firewalls)
-	var waits []provider.Object
 	for _, s := range p.sites {
 		p.prepare(s)
 		position := func(n *node) int {
 			return slices.IndexFunc(collections, func(c collection) bool { return c.kind == n.kind })
 		}
 		slices.SortStableFunc(s.nodes, func(a, b *node) int { return position(a) - position(b) })
-		nodes, waits = append(nodes, s.nodes...), append(waits, p.awaitOperations(s)...)
+		nodes, p.waits = append(nodes, s.nodes...), append(p.waits, p.awaitOperations(s)...)
 	}
-	objects := waits
+	var objects []provider.Object
 	for _, n := range nodes {
 		settings := blank[n.kind]
 		if n.wanted() {
@@ -64,7 +64,7 @@ func (p *planner) describe() (*provider.Description, error) {
 		settings.describe(p, n)
 		objects = append(objects, p.finish(n))
 	}
-	return &provider.Description{Objects: objects, Limits: p.limits, Addresses: p.addresses, Proofs: p.proofs}, p.problems.Err()
+	return &provider.Description{Objects: slices.Concat(p.waits, objects), Limits: p.limits, Addresses: p.addresses, Proofs: p.proofs}, p.problems.Err()
 }
 
 // addLive makes a node of each live object, and returns those that the Spec means.
@@ -163,6 +163,7 @@ func (p *planner) prepare(s *site) {
 	p.readPointers(s)
 	p.planSuccession(s)
 	s.orderAroundWildcards()
+	s.keepHostsRouted()
 }
 
 func (p *planner) unreadable(n *node, err error) {

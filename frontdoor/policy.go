@@ -44,10 +44,8 @@ func (s *site) beforeUncovering(policy *node) graph.Facts {
 	for _, n := range s.all(routeKind) {
 		if r := s.routes[n]; slices.ContainsFunc(append(r.hosts(r.was), r.hosts(r.now)...), loses) {
 			first = append(first, n)
-			for _, set := range s.findAll(ruleSetKind, val.OrZero(r.now).RuleSets...) {
-				for _, write := range s.sets[set].steering {
-					first = appendOnce(first, write.node)
-				}
+			for _, rule := range r.steeringRules() {
+				first = appendOnce(first, rule)
 			}
 		}
 	}
@@ -100,9 +98,9 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	s, c := n.site, *n.site.policies[n]
 	var first []provider.Step
 	live := c.was
-	if s.tier != s.liveTier && n.wanted() && live != nil {
+	if firewall := s.firewallAtUpgrade(&c); firewall != "" {
 		c.was = new(*live)
-		c.was.Firewall = c.now.Firewall
+		c.was.Firewall = firewall
 		first = []provider.Step{{State: s.upgrading(p.standing(n).With(s.policyFacts(n, *c.was, s.tier))), Diffs: fields.Diff(live, c.was)}}
 	}
 	c.describe(p, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })
@@ -119,6 +117,7 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 		return
 	}
 	step.Hazards = append(step.Hazards, s.uncoveredOnTheWay(n, live)...)
+	early := *step
 	step.Facts = step.With(s.beforeUncovering(n))
 	if slices.ContainsFunc(s.hostsOfPolicy(live), func(host *node) bool { return s.cover.now[host] == nil }) {
 		step.Facts = step.With(s.repaired())
@@ -130,6 +129,48 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	if n.wanted() && live != nil {
 		n.Paths = append(n.Paths, slices.Concat(first, c.inTwoSteps(p, n.step(), s.between, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })))
 	}
+	if n.retiring() && s.tier != s.liveTier && first == nil {
+		n.Paths = append(n.Paths, s.makeWayForUpgrade(n, early)...)
+	}
+}
+
+// firewallAtUpgrade is the Premium firewall that an upgrade moves a live policy to. One that is to go
+// has such a firewall only if its own is declared, and else must be gone by then.
+func (s *site) firewallAtUpgrade(c *policy) string {
+	switch {
+	case s.tier == s.liveTier || c.was == nil || c.node.foreign():
+		return ""
+	case c.now != nil:
+		return c.now.Firewall
+	}
+	for _, old := range s.findAll(firewallKind, c.was.Firewall) {
+		for _, next := range s.planner.firewalls {
+			if next.wanted() && next.Key == old.Key && s.planner.spec.tierOf(next.declared.settings.(*Firewall)) == s.tier && !c.node.live.in("Failed") {
+				return next.label
+			}
+		}
+	}
+	return ""
+}
+
+// makeWayForUpgrade offers to delete a policy while routes still rely on it, for when their own
+// changes wait for the upgrade.
+func (s *site) makeWayForUpgrade(n *node, deletion provider.Step) [][]provider.Step {
+	var exposed []string
+	for _, host := range s.hostsOfPolicy(s.policies[n].was) {
+		if s.cover.now[host] == nil {
+			// The hazard takes the place of the cover.
+			deletion.Facts, exposed = deletion.With(graph.Facts{Gives: []graph.Condition{host.covered()}}), append(exposed, host.host())
+		}
+	}
+	if len(exposed) == 0 {
+		return nil
+	}
+	deletion.Name, deletion.Hazards = "delete-early", append(slices.Clone(deletion.Hazards), graph.Hazard{
+		Kind: graph.Exposure, Objects: []graph.ID{n.ID}, Hosts: exposed,
+		Reason: "the upgrade takes no policy without a Premium firewall, so these hosts lose theirs before their routes change; to avoid it, declare its firewall as Premium for this apply",
+	})
+	return [][]provider.Step{{deletion}}
 }
 
 // between covers the hosts of both sides, for a route that trades one host for another in one

@@ -86,9 +86,9 @@ func (p *planner) upgrade(s *site) provider.Step {
 		}
 		mappings := []*armcdn.ProfileChangeSKUWafMapping{}
 		for _, each := range s.all(policyKind) {
-			if policy := s.policies[each]; policy.was != nil && policy.now != nil {
+			if firewall := s.firewallAtUpgrade(s.policies[each]); firewall != "" {
 				mappings = append(mappings, &armcdn.ProfileChangeSKUWafMapping{
-					SecurityPolicyName: &each.live.Name, ChangeToWafPolicy: wireLink(s, firewallKind, policy.now.Firewall),
+					SecurityPolicyName: &each.live.Name, ChangeToWafPolicy: wireLink(s, firewallKind, firewall),
 				})
 			}
 		}

@@ -29,6 +29,8 @@ type route struct {
 	follows []precedent
 	// shadows has other owners' routes that lose requests to it.
 	shadows []*route
+	// handsOver has the hosts that it must not leave before another route has taken them.
+	handsOver []*node
 	// awaits has domains that must be approved before it is written.
 	awaits []*node
 	// attachesEarly says that it takes the domains in early, if any, in a write of their own.
@@ -124,7 +126,7 @@ func (*Route) describe(p *planner, n *node) {
 	}
 	lost := slices.DeleteFunc(r.hosts(r.was), func(host *node) bool { return !p.hostWanted(host) })
 	if len(lost) > 0 {
-		step.Hazards = append(step.Hazards, r.hazard(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor"))
+		step.Hazards = append(step.Hazards, r.wholeHosts(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor")...)
 	}
 	step.Facts = step.With(p.clientsGone(n.site, r.hosts(r.was)...))
 	if n.site.profile.retiring() {
@@ -142,6 +144,7 @@ func (*Route) describe(p *planner, n *node) {
 		unordered.Hazards = append(slices.Clone(step.Hazards), r.hazard(graph.TrafficGap, slices.Concat(r.hosts(r.was), r.hosts(r.now)),
 			"it trades requests with other routes, and no order of the writes keeps them all on their old or their new route"))
 	}
+	unordered.Hazards = slices.Concat(unordered.Hazards, r.wholeHosts(graph.TrafficGap, r.handsOver, unrouted))
 	step.After = slices.Clone(r.after)
 	for _, first := range r.follows {
 		for _, order := range first.orders() {
@@ -203,6 +206,16 @@ func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) grap
 		hazard.Hosts = nil
 	}
 	return hazard
+}
+
+// wholeHosts is a hazard for all paths, since a firewall answers even for those that no route has.
+func (r *route) wholeHosts(kind graph.HazardKind, hosts []*node, reason string) []graph.Hazard {
+	if len(hosts) == 0 {
+		return nil
+	}
+	hazard := r.hazard(kind, hosts, reason)
+	hazard.Paths = nil
+	return []graph.Hazard{hazard}
 }
 
 // exposure names the uncovered hosts that the route gains, if their requests come from behind a

@@ -157,6 +157,17 @@ func (set *ruleSet) orderAroundRoutes() {
 	}
 }
 
+// steeringRules lists the rules whose writes can change where the route sends a request in the end.
+func (r *route) steeringRules() (rules []*node) {
+	s := r.node.site
+	for _, set := range s.findAll(ruleSetKind, val.OrZero(r.now).RuleSets...) {
+		for _, write := range s.sets[set].steering {
+			rules = append(rules, write.node)
+		}
+	}
+	return rules
+}
+
 func (*RuleSet) describe(p *planner, n *node) {
 	if n.live != nil {
 		n.Live = p.standing(n)

@@ -22,8 +22,7 @@ func (p *planner) awaited(n *node) bool {
 		return false
 	}
 	first := v.due && v.state != revalidating && (v.was == nil || v.managedNow())
-	_, pointed := n.site.pointed[n.host()]
-	return first || !pointed && p.HasZone(n.host()) && !n.declared.settings.(*Domain).Records.External
+	return first || p.unpointed(n)
 }
 
 // planSuccession keeps a host that is dropped serving until the domains that replace it do. Those

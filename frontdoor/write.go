@@ -182,11 +182,20 @@ func (c *change[T]) confirm(document []byte, sent T, env provider.Env) error {
 	if !c.verify {
 		return nil
 	}
+	// Both sides are read alike: an object that was made anew has the ID of its retired generation.
+	body, err := json.Marshal(c.wire(sent, c.node.site))
+	if err != nil {
+		return err
+	}
+	want, wantErr := c.read(body, c.node.site)
 	got, err := c.read(document, c.node.site)
-	if diffs := fields.Diff(&sent, &got); err == nil && len(diffs) > 0 {
+	if err := errors.Join(wantErr, err); err != nil {
+		return err
+	}
+	if diffs := fields.Diff(&want, &got); len(diffs) > 0 {
 		return fmt.Errorf("the write succeeded, but %s reads back as %q and not %q", diffs[0].Field, diffs[0].To, diffs[0].From)
 	}
-	return err
+	return nil
 }
 
 // deletion is a step of its own, unless Azure deletes the object with its parent.

@@ -68,7 +68,7 @@ func (d *door) planCertificates() {
 		h.due = !h.live.becomes(h.wanted)
 		if loses := h.due && h.wanted.Off; i.comes() {
 			h.early = replacing
-		} else if h.gains() || loses {
+		} else if (h.gains() || loses) && !h.misroutes() {
 			// The host is without HTTPS during the update, unless that may send HTTP clients to HTTPS, or stop doing so.
 			h.early = d.reroutes(h.host, frontdoor.HTTP) != loses || replacing && !loses
 			h.gap = h.early != loses && d.reroutes(h.host, frontdoor.HTTPS) && len(d.routing(*val.EnumIf(loses, d.now, d.was), h.host, frontdoor.HTTPS)) > 0

@@ -11,7 +11,9 @@ import (
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/frontdoor/armfrontdoor/v2"
 
+	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/frontdoor/internal/check"
+	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/hostname"
@@ -48,6 +50,9 @@ func (i *item) describeRecord() {
 		// A host that was added through its afdverify record may have clients elsewhere.
 		address.Lead, address.Ready = d.options.Propagation, append(address.Ready, h.serving().Needs...)
 	}
+	if h.misroutes() {
+		address.Ready = append(address.Ready, i.awaitEdge(address.Ready).Needs...)
+	}
 	if d.Addresses = append(d.Addresses, address); !i.comes() {
 		return
 	}
@@ -59,6 +64,26 @@ func (i *item) describeRecord() {
 		ready = i.askCaller(address, verifyLabel, ready) // an apex has an alias, and no CNAME
 	}
 	i.add("await-cname", i.awaitRecord(true, ready))
+}
+
+// misroutes reports whether a frontend has no record, as a stopped run can leave it, and the edge
+// would serve its first clients otherwise than declared. A certificate in flight needs the record at once.
+func (h *https) misroutes() bool {
+	d := h.door
+	declared, _ := d.spec.frontend(h.host)
+	if h.comes() || !d.HasZone(h.host) || declared.Records.External || h.live.inFlight() && h.live.managed() ||
+		slices.ContainsFunc(d.pointers(), func(p provider.Pointer) bool { return p.Host == h.host }) {
+		return false
+	}
+	return h.due && h.wanted.Off || d.reroutes(h.host, frontdoor.HTTP) || d.reroutes(h.host, frontdoor.HTTPS)
+}
+
+// awaitEdge is the need that the front door's writes, and those that are ready, have reached the edge.
+func (i *item) awaitEdge(ready []graph.Need) graph.Facts {
+	d, followed := i.door, graph.Condition(i.ID+" is routed as declared at the edge")
+	step := operation.AwaitEdge(followed, slices.Concat(ready, needs(d.written...).Needs), d.options.Propagation)
+	d.Objects = append(d.Objects, provider.Object{ID: d.planner.ID(i.Key, "edge"), Key: i.Key, Role: provider.Helper, Paths: [][]provider.Step{{step}}})
+	return needs(followed)
 }
 
 // underWildcard refuses to leave a host to a wildcard record that points at the front door too.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 
@@ -81,7 +82,12 @@ func (c *azureCloud) covers(h interlock.Hazard, _ interlock.ObjectID, v sim.Viol
 	if !w.door || !named || !matchesAny(lowered(h.Paths), strings.ToLower(cmp.Or(v.Request.Path, "/"))) {
 		return false
 	}
-	return h.Kind == interlock.Exposure && lostDenial(v) || breaksTraffic(h.Kind) && !letsIn(v)
+	return h.Kind == interlock.Exposure && (lostDenial(v) || unmasked(v)) || breaksTraffic(h.Kind) && !letsIn(v)
+}
+
+// unmasked reports whether a request that a firewall denied has met the 404 that was behind it.
+func unmasked(v sim.Violation) bool {
+	return v.Got.Kind == sim.Dropped && v.Got.Status == http.StatusNotFound && slices.ContainsFunc(v.Old, func(o sim.Outcome) bool { return o.Kind == sim.Denied })
 }
 
 func (c *azureCloud) endState(want cloud) (got, wanted []string, sameStrangers bool) {

@@ -13,6 +13,7 @@ import (
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/retry"
 )
 
 const (
@@ -64,6 +65,18 @@ func Await(client *arm.Client, done graph.Condition, all ...Running) provider.St
 	return provider.Step{
 		State: graph.State{Name: "await-operations", Facts: graph.Facts{Gives: []graph.Condition{done}}},
 		Wait:  true, Deadline: deadline, Estimate: Usual, Run: run,
+	}
+}
+
+// AwaitEdge lasts until the writes that it comes after have reached the edge, and then gives done.
+func AwaitEdge(done graph.Condition, after []graph.Need, propagation time.Duration) provider.Step {
+	return provider.Step{
+		State: graph.State{Name: "await-edge", Facts: graph.Facts{Gives: []graph.Condition{done}, Needs: after}},
+		Wait:  true, Estimate: propagation,
+		Run: func(ctx context.Context, env provider.Env) error {
+			env.Report("the edge may route the host as before for " + propagation.String())
+			return retry.Sleep(ctx, propagation)
+		},
 	}
 }
 
