@@ -144,6 +144,9 @@ func (d *draft) within(c, approved Change) bool {
 	case Update, Adopt:
 		unfinished := c.Action == Update && (makes || approved.Action == Adopt && c.LiveID == approved.LiveID)
 		return (same || unfinished) && diffsWithin(c.Diffs, approved.Diffs)
+	case Delete:
+		// A proof that only this change needs is written and then withdrawn.
+		return same || o.binding.isProof(o.Key) && (makes || approved.Action == Update || approved.Action == Adopt)
 	case Retire:
 		// What the plan made may have failed, or be spare because an old generation fits
 		// again. The name alone does not show that, since generations can share one.

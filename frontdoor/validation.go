@@ -172,7 +172,7 @@ func (v *validation) proof() provider.Proof {
 	n, host := v.node, hostname.Base(v.now.Host)
 	return provider.Proof{
 		Host: host, Path: n.declared.Path + ".Host", For: n.ID, Adopt: n.declared.settings.(*Domain).Records.Adopt, Background: v.background,
-		Needs: needsOf((*node).hasToken, n).Needs,
+		Passing: v.now.Secret != "", Needs: needsOf((*node).hasToken, n).Needs,
 		State: func() provider.ProofState {
 			v.mu.Lock()
 			defer v.mu.Unlock()

@@ -83,6 +83,8 @@ type Proof struct {
 	Adopt bool
 	// Background says that the run is not to be pending for a record that is the caller's to create.
 	Background bool
+	// Passing says that only this run needs the stack's TXT. It goes once [Published] is no longer needed.
+	Passing bool
 	// Needs are what must hold before State has a value.
 	Needs []graph.Need
 	// State is called when planning, when the needs are met, and after the run. It does no I/O.

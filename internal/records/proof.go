@@ -90,8 +90,25 @@ func (s *slot) texts(proofs []provider.Proof) (texts []string, known bool) {
 	return asSet(texts), true
 }
 
+// describeOwnProof publishes the slot's texts, and then takes out those that only this run needs.
 func (p *Planner) describeOwnProof(o provider.Object, s *slot) provider.Object {
-	proofs := p.proofs[s]
+	o = p.describeTexts(o, s, p.proofs[s])
+	lasting := slices.DeleteFunc(slices.Clone(p.proofs[s]), func(proof provider.Proof) bool { return proof.Passing })
+	if len(lasting) == len(p.proofs[s]) {
+		return o
+	}
+	last := provider.Step{
+		State: graph.State{Name: "withdraw"}, Run: s.remove,
+		Diffs: []provider.Diff{{Field: "Validation", From: "needed", To: "over", Kind: provider.Bookkeeping}},
+	}
+	for _, proof := range lasting {
+		last.Facts, last.Run = last.With(gives(provider.Published(proof.For, proof.Host))), s.publish(lasting)
+	}
+	o.Paths = [][]provider.Step{append(slices.Concat(o.Paths...), last)}
+	return o
+}
+
+func (p *Planner) describeTexts(o provider.Object, s *slot, proofs []provider.Proof) provider.Object {
 	if proofs == nil {
 		o.Paths = [][]provider.Step{{{State: graph.State{Name: "delete", Facts: gives(removed(s))}, Run: s.remove}}}
 		return o
@@ -119,7 +136,12 @@ func (p *Planner) describeOwnProof(o provider.Object, s *slot) provider.Object {
 	} else if !s.adopting {
 		verb = "create"
 	}
-	run := func(ctx context.Context, _ provider.Env) error {
+	o.Paths = [][]provider.Step{{{State: p.underHost(o.ID, proofs[0].Host, graph.State{Name: verb, Facts: facts}), Diffs: []provider.Diff{diff}, Run: s.publish(proofs)}}}
+	return o
+}
+
+func (s *slot) publish(proofs []provider.Proof) provider.Run {
+	return func(ctx context.Context, _ provider.Env) error {
 		texts, known := s.texts(proofs)
 		switch {
 		case !known:
@@ -129,8 +151,6 @@ func (p *Planner) describeOwnProof(o provider.Object, s *slot) provider.Object {
 		}
 		return s.put(ctx, []dns.Record{{Name: s.name, Type: dns.TXT, TTL: defaultTTL, Values: texts}})
 	}
-	o.Paths = [][]provider.Step{{{State: p.underHost(o.ID, proofs[0].Host, graph.State{Name: verb, Facts: facts}), Diffs: []provider.Diff{diff}, Run: run}}}
-	return o
 }
 
 func neededProof(proof provider.Proof) Needed {

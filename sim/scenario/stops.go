@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -85,9 +86,20 @@ func (t *trial) applyUntil(ctx context.Context, at stop) (string, error) {
 		})
 		defer restore()
 	}
-	_, err := t.apply(ctx, interlock.ApplyOptions{Grace: -1})
+	result, err := t.apply(ctx, interlock.ApplyOptions{Grace: -1})
 	last, _ := killed.Load().(string)
+	if last != "" && killedInGap(result) {
+		return last, nil
+	}
 	return last, t.explain(unlessStopped(ctx, err))
+}
+
+// killedInGap reports whether a run failed only because it was killed before it could give a slot back.
+func killedInGap(result *interlock.Result) bool {
+	return result != nil && slices.ContainsFunc(result.Steps, func(s interlock.StepResult) bool { return s.UndoErr != nil }) &&
+		!slices.ContainsFunc(result.Steps, func(s interlock.StepResult) bool {
+			return s.Outcome == executor.Failed || s.UndoErr != nil && !errors.Is(s.UndoErr, context.Canceled)
+		})
 }
 
 // unlessStopped drops the error of a run that is pending because it was stopped.
