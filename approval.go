@@ -117,6 +117,10 @@ func (d *draft) within(c, approved Change) bool {
 		return (same || makes && o.displacesOnlySurplus() || o.rebuilds(approved)) && diffsWithin(c.Diffs, approved.Diffs)
 	case Update, Adopt:
 		unfinished := c.Action == Update && (makes || approved.Action == Adopt && c.LiveID == approved.LiveID)
+		// A generation that was to go may fit again once its owner has gone. Changing it does less than deleting it.
+		if c.Action == Update && approved.Action == Retire && c.LiveID == approved.LiveID {
+			return true
+		}
 		return (same || unfinished) && diffsWithin(c.Diffs, approved.Diffs)
 	case Retire:
 		// What the plan made may have failed, or be spare because an old generation fits

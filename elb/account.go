@@ -66,6 +66,8 @@ type liveBalancer struct {
 	resource
 	types.LoadBalancer
 	listeners []*liveListener
+	// incumbent says that no other generation is known to have had its clients.
+	incumbent bool
 }
 
 func (b *liveBalancer) deletionProtection() bool { return b.attributes[protectionAttribute] == "true" }
@@ -77,10 +79,17 @@ func (b *liveBalancer) hasRules() bool {
 
 func (b *liveBalancer) generation() graph.Generation {
 	g := graph.Generation{Key: b.key, ID: b.arn, PhysicalName: b.name, Failed: stateOf(b.LoadBalancer) == types.LoadBalancerStateEnumFailed, Fixed: b.fixed()}
-	if b.tags[retireTag] == "" {
+	switch {
+	case b.incumbent:
+		g.Preference = 2
+	case b.tags[retireTag] == "":
 		g.Preference = 1
 	}
 	return g
+}
+
+func (b *liveBalancer) olderThan(other *liveBalancer) bool {
+	return aws.ToTime(b.CreatedTime).Before(aws.ToTime(other.CreatedTime))
 }
 
 func addressOf(b types.LoadBalancer) Address {

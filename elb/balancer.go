@@ -101,7 +101,8 @@ func (p *planner) describeBalancer(b *balancer) provider.Object {
 	} else {
 		o.Live = merge(existing, b.live.network().facts(b.ID))
 		moves := p.networkSteps(b, existing)
-		if path = append(p.retagStep(b.live.arn, b.live.tags, tags, merge(o.Live, indexed)), moves...); len(moves) == 0 {
+		noting, noted := p.noteIdle(b, tags, o.Live)
+		if path = slices.Concat(noting, p.retagStep(b.live.arn, noted, tags, merge(o.Live, indexed)), moves); len(moves) == 0 {
 			standing = o.Live
 		}
 	}
@@ -179,7 +180,7 @@ func (p *planner) awaitActive(b *balancer, facts graph.Facts) provider.Step {
 			}
 			now, err := only(list)
 			if stateOf(now) == types.LoadBalancerStateEnumFailed {
-				return false, fmt.Errorf("AWS could not provision it, and the next plan replaces it: %s", aws.ToString(now.State.Reason))
+				return false, fmt.Errorf("it failed to provision, and the next plan replaces it: %s", aws.ToString(now.State.Reason))
 			}
 			env.Report(string(stateOf(now)))
 			return active(now), err

@@ -78,7 +78,7 @@ func (p *planner) describeOldBalancer(b *balancer, standing graph.Facts) provide
 		if len(move) > 0 {
 			move[0].Refusal = strangerOnAny(b) // the successor would not have their listeners and rules
 		}
-		o.Paths = [][]provider.Step{append(rename, move...)}
+		o.Paths = [][]provider.Step{slices.Concat(rename, move, p.noteLeft(b, o.Live))}
 		return o
 	}
 	o.Paths = [][]provider.Step{slices.Concat(rename, p.retireBalancer(b, standing))}

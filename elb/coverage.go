@@ -74,25 +74,33 @@ func (l *listener) afterRoutes(hosts []string) (orders []graph.Order) {
 			orders = append(orders, l.afterRenumbering()...)
 		}
 	}
-	if !l.was.equal(l.now) {
+	if !l.was.equal(l.now) && slices.ContainsFunc(hosts, l.changesFor) {
 		orders = append(orders, graph.Order{Object: l.ID, State: "update", Reason: "the default action " + reason})
 	}
 	return orders
 }
 
-// afterUncovering keeps the rule of a host that loses its certificate until the handshake
-// fails, or its requests would fall to a rule that is meant for others.
-func (r *rule) afterUncovering() (orders []graph.Order) {
-	tls := &r.listener.tls
-	if !r.doomed() || !r.was.byHost() || r.matchesAny(tls.after.beyond(tls.before)) {
+// afterUncovering holds a change back until the names that lose their certificates fail the
+// handshake, or their requests would meet routing that is meant for others.
+func (l *listener) afterUncovering(concerns func(name string) bool) (orders []graph.Order) {
+	if l.spec == nil || !l.spec.Protocol.secure() {
 		return nil
 	}
-	for _, loss := range tls.losses {
-		if r.matchesAny(loss.beyond(tls.after)) {
-			orders = append(orders, graph.Order{Object: loss.object, State: loss.state, Reason: "its host is served for as long as a certificate covers it"})
+	for _, loss := range l.tls.losses {
+		if slices.ContainsFunc(loss.beyond(l.tls.after), concerns) {
+			orders = append(orders, graph.Order{Object: loss.object, State: loss.state, Reason: "a host is served as before for as long as a certificate covers it"})
 		}
 	}
 	return orders
+}
+
+// afterUncovering passes over a rule that names only hosts which keep a certificate.
+func (r *rule) afterUncovering() []graph.Order {
+	kept := func(m match) bool { return len(m.hosts) > 0 && every(m.hosts, r.listener.tls.after.mayCover) }
+	if kept(r.was.match) && kept(r.now.match) {
+		return nil
+	}
+	return r.listener.afterUncovering(func(name string) bool { return r.matchesAny([]string{name}) })
 }
 
 // orUnordered adds a way out for a step that covers new hosts, where their rules in turn must wait for it.

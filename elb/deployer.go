@@ -111,8 +111,8 @@ func (p *planner) wireAction(ctx context.Context, env provider.Env, x *router, a
 }
 
 // pausing refuses the 503 in between for a deployer's forward, since a stop there would lose its weights.
-func (x *router) pausing(m match, facts graph.Facts) provider.Step {
-	step := pauseStep(x.id, m, facts, x.writing(outOfService))
+func (x *router) pausing(m match, a action, facts graph.Facts) provider.Step {
+	step := pauseStep(x.id, m, a, facts, x.writing(a))
 	if x.declared.hasDeployer() {
 		step.Refusal = &provider.Problem{
 			Path: string(x.id), Rule: "one of its groups must be deleted before the next is built, and the deployer's weights would be lost meanwhile",

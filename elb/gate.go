@@ -18,6 +18,8 @@ type gate struct {
 	own *edit
 	// intercepts says that it takes requests from other rules' groups, as a new rule can.
 	intercepts bool
+	// cold lists the groups that only a warm-up rule can warm, where the quota may have no room for one.
+	cold []*group
 }
 
 // gateRules makes every change that moves requests wait until they can be served.
@@ -87,8 +89,12 @@ func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 			warn(graph.Outage, "it takes requests that are served today to %s, which gets its targets only afterwards; Options.Handover avoids that", g)
 		case !g.expects && !unfilled:
 			warn(graph.Outage, "it sends requests to %s, which has no targets", g)
+		case l.balancer.atZero && was.equal(outOfService):
+			// A stopped run has paused it, and there is no rule to spare for warming.
 		case e.carry(l, g) || g.carried || l.balancer.kind() == Application && slices.ContainsFunc(l.balancer.listeners, func(host *listener) bool { return host.canWarm(g) }) || g.live != nil && g.live.named:
-			e.await(l, g)
+			if e.await(l, g); l.balancer.atZero && !g.carried && (g.live == nil || !g.live.named) {
+				e.cold = append(e.cold, g)
+			}
 		case unfilled || len(g.endpoints()) == 0:
 			warn(graph.Outage, "it sends requests to %s, which cannot be attached beforehand, and gets its targets only then", g)
 		default:
@@ -155,19 +161,4 @@ func (p *planner) checkNeighbours(r *rule) {
 			p.problems.Add(string(r.ID), "its new place would lose requests to "+neighbour, "give the listener's rules explicit priorities")
 		}
 	}
-}
-
-// blocksReplacement reports whether an action names a group that goes. If that group's
-// successor can be made only after it has gone, the action must let go first. Only an
-// Application Load Balancer can, since it can answer by itself.
-func blocksReplacement(a action) bool {
-	return a.balancerType() == Application && slices.ContainsFunc(a.shares, func(s share) bool { return s.group.Role == provider.Retiring })
-}
-
-func pauseStep(id graph.ID, m match, facts graph.Facts, run provider.Run) provider.Step {
-	hazard := graph.Hazard{
-		Kind: graph.Outage, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
-		Reason: "it answers 503 while its group is deleted and the next is built, because of a pinned name or a full quota",
-	}
-	return provider.Step{State: graph.State{Name: "pause", Facts: facts, Hazards: []graph.Hazard{hazard}}, Run: run}
 }

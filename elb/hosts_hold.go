@@ -21,7 +21,8 @@ func (p *planner) heldFor(b *balancer) *balancer {
 }
 
 // awaitsShift reports whether a host's record stays as it is, because it would lead to a held
-// generation, which was not built for it. One that has shifted goes back if that can serve it.
+// generation, which was not built for it. One that has shifted goes back if that
+// was held for it, and can serve it.
 func (p *planner) awaitsShift(b *balancer, host string) bool {
 	held := p.heldFor(b)
 	if held == nil || slices.Contains(p.unpointed(b), host) || p.pointsAt(held, host) {
@@ -29,7 +30,7 @@ func (p *planner) awaitsShift(b *balancer, host string) bool {
 	}
 	uncovered := slices.ContainsFunc(held.listeners, func(l *listener) bool { return l.live.certificate() != "" && !l.tls.before.mayCover(host) })
 	unrouted := b.routes(host) && !held.routes(host)
-	return !p.pointsAt(b, host) || uncovered || unrouted
+	return !p.pointsAt(b, host) || held.live.tags[heldTag] == "" || uncovered || unrouted
 }
 
 // keptByHold lists the hosts that leave the Spec, and whose records stay until the shift.

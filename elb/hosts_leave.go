@@ -132,6 +132,16 @@ func (b *balancer) departures(affected func(host string) bool) []departure {
 	return slices.DeleteFunc(slices.Clone(b.leaving), func(d departure) bool { return !affected(d.host) })
 }
 
+// awaitedDepartures is for a step that ends no host's service, but would give a leaving host one that it never had.
+func (b *balancer) awaitedDepartures() (leaving []departure) {
+	for _, d := range b.leaving {
+		if len(d.hazards) == 0 && len(d.needs) > 0 {
+			leaving = append(leaving, departure{host: d.host, needs: d.needs})
+		}
+	}
+	return leaving
+}
+
 // strands lists the leaving hosts that may have no certificate on the listener without this one.
 func (l *listener) strands(c coverage) []departure {
 	return l.balancer.departures(func(host string) bool { return c.mayCover(host) && !covered(host, l.tls.after.names) })
@@ -140,7 +150,7 @@ func (l *listener) strands(c coverage) []departure {
 // changesFor reports whether the listener's own update can change what a host's requests get.
 func (l *listener) changesFor(host string) bool {
 	caught := slices.ContainsFunc(l.rules, func(r *rule) bool { return r.live != nil && r.was.covers(match{hosts: []string{host}}) })
-	return l.live != nil && (l.changesProtocol() || !l.was.equal(l.now) && !caught)
+	return l.changesProtocol() || !l.was.equal(l.now) && !caught
 }
 
 // onceLeft makes the named steps wait until the hosts' clients have gone. Where hosts also

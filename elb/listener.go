@@ -135,16 +135,22 @@ func (p *planner) describeListener(l *listener) []provider.Object {
 func (p *planner) describeWantedListener(l *listener, o provider.Object, standing graph.Facts) provider.Object {
 	b, certificate := l.balancer, p.Resolve(l.tls.certificate)
 	settled := merge(p.listenerFacts(l), protocolFacts(l, l.spec.Protocol), p.verifying(l, l.spec.MutualTLS), graph.Facts{Needs: certificate.Needs})
-	if l.tls.swaps {
-		o.Paths = p.listenerPaths(l, provider.Resolved{Text: l.live.certificate(), Known: true}, standing, o.Live, standing)
-	} else {
-		o.Paths = p.listenerPaths(l, certificate, standing, o.Live, settled)
+	through := func(certificate provider.Resolved, standing, live, settled graph.Facts) provider.Object {
+		o := o
+		if o.Paths = l.entry.orCold(p.listenerPaths(l, certificate, standing, live, settled), l.ID, match{}); l.live == nil {
+			return b.onceLeft(o, b.awaitedDepartures(), "create")
+		}
+		return b.onceLeft(o, b.departures(l.changesFor), "pause", "update")
 	}
-	o = b.onceLeft(o, b.departures(l.changesFor), "pause", "update")
 	if !l.tls.swaps {
-		return b.finish(o)
+		return b.finish(through(certificate, standing, o.Live, settled))
 	}
-	return p.describeSwap(l, o, merge(settled, p.actionFacts(l.now, l), l.entry.facts))
+	// The swap has a step and a diff of its own.
+	unchanged := provider.Resolved{Text: l.live.certificate(), Known: true}
+	swapped := merge(p.listenerFacts(l), protocolFacts(l, l.spec.Protocol), p.verifying(l, l.live.mutualTLS()), graph.Facts{Needs: certificate.Needs})
+	serving := merge(swapped, p.liveActionFacts(l.was, l))
+	last := p.describeSwap(l, through(unchanged, standing, o.Live, standing), merge(settled, p.actionFacts(l.now, l), l.entry.facts))
+	return p.orSwapFirst(l, last, through(unchanged, swapped, serving, settled), serving)
 }
 
 func (p *planner) deleteListener(l *listener, batch string) provider.Step {
@@ -184,7 +190,7 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 		})),
 	}
 	if !l.was.equal(l.now) {
-		update.After = l.afterNewRules()
+		update.After = append(l.afterNewRules(), l.afterUncovering(l.changesFor)...)
 	}
 	setAttributes := func(facts graph.Facts) []provider.Step {
 		return p.setAttributes(p.client.listenerAttributes(), &l.arn, l.resource(), attributes, facts)
@@ -211,10 +217,12 @@ func (p *planner) listenerPaths(l *listener, certificate provider.Resolved, stan
 			Reason: "its protocol and its rules cannot change in one write, so for a moment one protocol meets the other's rules; apply them apart to avoid that",
 		})
 	}
+	list := p.beforeItsList(l)
+	update.Facts, update.Hazards = merge(update.Facts, list.Facts), slices.Concat(update.Hazards, list.Hazards)
 	paths := [][]provider.Step{slices.Concat(path, p.inSteps(x, standing, update, !l.changesProtocol()), setAttributes(update.Facts))}
 	if blocksReplacement(l.was) {
-		pause := x.pausing(match{}, standing)
-		paths = append(paths, slices.Concat(retag, []provider.Step{pause}, p.renumberAll(l, standing), []provider.Step{update}, setAttributes(update.Facts)))
+		pause, paused, update := p.pause(x, match{}, true, standing, update)
+		paths = append(paths, slices.Concat(retag, pause, p.renumberAll(l, merge(standing, paused)), []provider.Step{update}, setAttributes(update.Facts)))
 	}
 	return paths
 }

@@ -26,11 +26,42 @@ func (p *planner) describeSwap(l *listener, o provider.Object, facts graph.Facts
 	return b.onceLeft(o, leaving, "set-certificate")
 }
 
+// orSwapFirst adds the paths that begin with the swap, if some name must lose its certificate
+// before the listener's routing changes. Rest has the steps that follow it.
+func (p *planner) orSwapFirst(l *listener, o, rest provider.Object, facts graph.Facts) provider.Object {
+	if len(l.afterUncovering(func(string) bool { return true })) == 0 {
+		return o
+	}
+	b, gained := l.balancer, l.tls.gains
+	var paths [][]provider.Step
+	for _, first := range orUnordered([]provider.Step{p.swapStep(l, facts)}, l.ID, gained, l.afterRoutes(gained)) {
+		for _, path := range rest.Paths {
+			if len(path) > 0 {
+				paths = append(paths, slices.Concat(first, path))
+			}
+		}
+	}
+	rest.Paths = paths
+	if len(paths) > 0 {
+		o.Paths = append(o.Paths, b.finish(b.onceLeft(rest, l.strands(p.coverageOfARN(l.live.certificate())), "set-certificate")).Paths...)
+	}
+	return o
+}
+
 // swapCertificate ends each path with the change of default certificate. It comes last, and
 // in a write of its own, so that no rule or action waits for a certificate to be issued.
 func (p *planner) swapCertificate(l *listener, paths [][]provider.Step, facts graph.Facts) (all [][]provider.Step) {
+	gained := l.tls.gains
+	routes := slices.DeleteFunc(l.afterRoutes(gained), func(o graph.Order) bool { return o.Object == l.ID })
+	for _, path := range paths {
+		all = append(all, orUnordered(append(slices.Clone(path), p.swapStep(l, facts)), l.ID, gained, routes)...)
+	}
+	return all
+}
+
+func (p *planner) swapStep(l *listener, facts graph.Facts) provider.Step {
 	was := l.live.certificate()
-	swap := provider.Step{
+	return provider.Step{
 		State: graph.State{Name: "set-certificate", Facts: facts, After: afterEntries(p.heirs(l, was))},
 		Diffs: p.Resolve(l.tls.certificate).Diff("Certificate", was),
 		Run: func(ctx context.Context, env provider.Env) error {
@@ -41,12 +72,6 @@ func (p *planner) swapCertificate(l *listener, paths [][]provider.Step, facts gr
 			return send(ctx, p.client, p.client.elb.ModifyListener, &elbv2.ModifyListenerInput{ListenerArn: &l.arn, Certificates: wireCertificate(arn)})
 		},
 	}
-	gained := l.tls.gains
-	routes := slices.DeleteFunc(l.afterRoutes(gained), func(o graph.Order) bool { return o.Object == l.ID })
-	for _, path := range paths {
-		all = append(all, orUnordered(append(slices.Clone(path), swap), l.ID, gained, routes)...)
-	}
-	return all
 }
 
 func wireCertificate(arn string) []types.Certificate {

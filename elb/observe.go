@@ -87,6 +87,7 @@ func (o *observer) read(ctx context.Context) error {
 		return err
 	}
 	o.noteUses()
+	o.noteIncumbents()
 	if err := o.noteMisfits(); err != nil {
 		return err
 	}

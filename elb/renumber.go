@@ -26,6 +26,9 @@ func (p *planner) renumberAll(l *listener, facts graph.Facts) []provider.Step {
 	step := provider.Step{State: l.renumbering(facts), Diffs: l.orderDiff()}
 	step.After = l.after("create", "must be there when rules pass each other", bottomUp, func(r *rule) bool { return r.early })
 	for _, r := range l.rules {
+		if r.flipped {
+			step.After = append(step.After, r.afterUncovering()...)
+		}
 		// For a rule that stays as it is, moving is what gives it requests.
 		if r.spec != nil && r.live != nil && !r.edited() {
 			step.Facts, step.Hazards = merge(step.Facts, r.entry.facts), append(step.Hazards, r.entry.hazards...)

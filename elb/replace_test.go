@@ -208,7 +208,7 @@ func TestAFailedBalancerIsReportedAndThenReplaced(t *testing.T) {
 		spec := edit(shop(), func(s *elb.Spec) { s.LoadBalancers[0].DeletionProtection = new(true) })
 		l.cloud.FailNextBalancer()
 		result, err := l.try(l.plan(spec))
-		if wantText(l.T, err, "await-active elb/balancer/web", "could not provision"); result.Status != interlock.Failed {
+		if wantText(l.T, err, "await-active elb/balancer/web", "failed to provision"); result.Status != interlock.Failed {
 			l.Errorf("status = %s", result.Status)
 		}
 		wantText(l.T, l.plan(spec), "balancer web is replaced because it has failed")

@@ -47,7 +47,7 @@ func (p *planner) describeRules(l *listener) (objects []provider.Object) {
 		case r.Role == provider.Helper:
 			o.Paths = p.warmUpPaths(r, p.renumber(r, doing))
 		default:
-			o.Paths = p.rulePaths(r, doing)
+			o.Paths = r.entry.orCold(p.rulePaths(r, doing), r.ID, r.now.match)
 			o = l.balancer.finishRule(r, o)
 		}
 		objects = append(objects, o)
@@ -91,8 +91,8 @@ func (p *planner) rulePaths(r *rule, doing graph.Facts) [][]provider.Step {
 	warm, warmed := p.warm(x, here)
 	paths := [][]provider.Step{slices.Concat(first, warm, p.renumber(r, p.liveActionFacts(warmed, r.listener)), p.inSteps(x, there, last, !r.rematched()))}
 	if blocksReplacement(r.was.action) {
-		pause := x.pausing(r.was.match, here)
-		paths = append(paths, slices.Concat(first, []provider.Step{pause}, p.renumber(r, graph.Facts{}), []provider.Step{last}))
+		pause, paused, last := p.pause(x, r.was.match, !r.rematched(), here, last)
+		paths = append(paths, slices.Concat(first, pause, p.renumber(r, paused), []provider.Step{last}))
 	}
 	return paths
 }

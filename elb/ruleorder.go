@@ -42,7 +42,7 @@ func (r *rule) orders() (orders []graph.Order) {
 	if !r.early {
 		orders = l.afterRenumbering()
 	}
-	if !r.doomed() {
+	if orders = append(orders, r.afterUncovering()...); !r.doomed() {
 		return append(orders, l.after("create", "is above it and matches some of the same requests", bottomUp, func(other *rule) bool {
 			return other.fresh() && other.to < r.to && r.overlaps(other)
 		})...)
@@ -56,7 +56,7 @@ func (r *rule) orders() (orders []graph.Order) {
 		}
 	}
 	below := func(other *rule) bool { return other.to > r.to && r.overlaps(other) }
-	return slices.Concat(orders, r.afterUncovering(),
+	return slices.Concat(orders,
 		l.after("create", "takes over some of its requests", bottomUp, func(other *rule) bool { return other.fresh() && r.overlaps(other) }),
 		l.after("update", "takes over some of its requests", topDown, func(other *rule) bool { return other.edited() && below(other) }),
 		l.after("delete", "is below it, and would get some of its requests", topDown, func(other *rule) bool { return other.doomed() && below(other) }))

@@ -133,9 +133,37 @@ func (p *planner) describeEntries(l *listener) (objects []provider.Object) {
 	return objects
 }
 
-// outlastsHTTPS is true of the default certificate's entry, which can go only once the listener is HTTP.
+// outlastsHTTPS is true of an entry that goes only once the listener is plain. AWS does not remove
+// the default certificate's before, and the clients of any other are still served over TCP.
 func (l *listener) outlastsHTTPS(e *entry) bool {
-	return l.spec != nil && !l.spec.Protocol.secure() && e.arn == l.live.certificate()
+	if l.spec == nil || l.spec.Protocol.secure() || l.live.certificate() == "" {
+		return false
+	}
+	return e.arn == l.live.certificate() || l.spec.Protocol != HTTP
+}
+
+// beforeItsList is what holds of the write that makes a TCP listener end TLS itself. AWS takes no
+// list before it, so the hosts that only the list covers fail until their entries follow.
+func (p *planner) beforeItsList(l *listener) (state graph.State) {
+	if !l.changesProtocol() || l.spec.Protocol != TLS || Protocol(l.live.Protocol) == UDP {
+		return state
+	}
+	var lacking coverage
+	for _, e := range l.tls.entries {
+		if names := e.beyond(coverage{names: p.coverageOf(l.tls.certificate).names}); e.fresh() && (e.partial || len(names) > 0) {
+			lacking, state.Needs = lacking.with(coverage{names, e.partial}), append(state.Needs, p.Resolve(e.value).Needs...)
+		}
+	}
+	if lacking.partial {
+		lacking.names = nil
+	} else if len(lacking.names) == 0 {
+		return state
+	}
+	state.Hazards = []graph.Hazard{{
+		Kind: graph.TrafficGap, Objects: []graph.ID{l.ID}, Hosts: setOf(lacking.names),
+		Reason: "AWS takes its extra certificates only once it is TLS; begin with a default certificate that covers all hosts to avoid that",
+	}}
+	return state
 }
 
 // takeover is the hazard of changing the list of a listener that is not the stack's yet.
@@ -172,7 +200,7 @@ func (p *planner) removeEntry(l *listener, e *entry) [][]provider.Step {
 		step.After = []graph.Order{{Object: l.ID, State: "set-certificate", Reason: "the next default certificate may take over some of its names"}}
 	}
 	if l.outlastsHTTPS(e) {
-		step.After = []graph.Order{{Object: l.ID, State: "update", Reason: "AWS does not remove the entry of the default certificate"}}
+		step.After = []graph.Order{{Object: l.ID, State: "update", Reason: "the entry is in use for as long as the listener is HTTPS or TLS"}}
 	}
 	heirs := p.heirs(l, e.arn)
 	if len(heirs) == 0 {

@@ -29,7 +29,8 @@ const (
 	attributesTag = tagging.Prefix + "attributes"
 	defaultsTag   = tagging.Prefix + "defaults"
 	indexTag      = tagging.Prefix + "index"
-	// externalTag marks a group whose targets others register, and heldTag has the hold that such a group was last under.
+	// externalTag marks a group whose targets others register, and heldTag has the hold that such a group
+	// was last under. On a balancer it says that the clients are on another generation.
 	externalTag = tagging.Prefix + "external"
 	heldTag     = tagging.Prefix + "held"
 	// offeredTag has the digests of the groups of a forward whose weights a deployer sets.

@@ -121,6 +121,9 @@ func (p *planner) warmUpPaths(r *rule, renumber []provider.Step) [][]provider.St
 	case g.keptWarm:
 		return [][]provider.Step{{create}}
 	case g.awaited && (g.live == nil || len(g.live.LoadBalancerArns) == 0):
+		if r.listener.balancer.atZero {
+			return [][]provider.Step{{create, p.deleteRule(r)}, nil}
+		}
 		return [][]provider.Step{{create, p.deleteRule(r)}}
 	}
 	// Real rules can usually hand the group on without a break, but two that swap groups cannot.

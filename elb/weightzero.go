@@ -140,3 +140,26 @@ func (p *planner) warm(x *router, place graph.Facts) ([]provider.Step, action) {
 		Run:   x.writing(a),
 	}}, a
 }
+
+// orCold adds, for a gate whose groups there may be no way to warm, the paths that do not wait for them.
+func (e *gate) orCold(paths [][]provider.Step, id graph.ID, m match) [][]provider.Step {
+	waits := func(need graph.Need) bool {
+		return slices.ContainsFunc(e.cold, func(g *group) bool { return need.Condition == healthy(g.ID) })
+	}
+	for _, path := range paths {
+		at := slices.IndexFunc(path, func(s provider.Step) bool { return slices.ContainsFunc(s.Needs, waits) })
+		if at < 0 {
+			continue
+		}
+		path = slices.Clone(path)
+		for i := range path {
+			path[i].Needs = slices.DeleteFunc(slices.Clone(path[i].Needs), waits)
+		}
+		path[at].Hazards = append(slices.Clone(path[at].Hazards), graph.Hazard{
+			Kind: graph.TrafficGap, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
+			Reason: "it sends requests to a group before its targets are checked, because the quota has no spare rule to warm it on",
+		})
+		paths = append(paths, path)
+	}
+	return paths
+}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -53,11 +54,34 @@ func (r *route) retire(leaves *provider.Address) {
 // delete keeps the target until the name servers have dropped the record. It returns the write.
 func (r *route) delete() *provider.Step {
 	at := len(r.steps)
+	if awaited := len(r.demand.Waiters[settled(r.name)]) > 0 && !r.resolving; awaited && (r.own && len(r.formers()) > 0 || len(r.from) > 0) {
+		r.deleteFromCaches()
+		return &r.steps[at]
+	}
 	r.own = false
 	r.add("delete", provider.Step{Run: r.remove})
 	r.at, r.from, r.wanted = nil, nil, nil
 	r.add("await-removal", r.spreadStep())
 	return &r.steps[at]
+}
+
+// deleteFromCaches is for a host whose target is about to serve it differently. A companion
+// outlives the record, and keeps the wait for a later run. Any other marker goes with its record.
+func (r *route) deleteFromCaches() {
+	stored, formers, ttl, s := r.timers, r.formers(), longestTTL(r.at), r.slot
+	if r.own {
+		r.own, r.at, r.from, r.wanted, stored = false, nil, asSet(slices.Concat(r.from, formers)), nil, timers{}
+		r.add("delete", provider.Step{Run: func(ctx context.Context, _ provider.Env) error {
+			t := &s.timers
+			t.from, t.ttl, t.cached, t.receipt, t.until = asSet(slices.Concat(t.from, formers)), max(t.ttl, ttl), later(t.cached, t.until), "", time.Time{}
+			return s.put(ctx, nil)
+		}})
+	}
+	r.at = nil
+	r.followMove(stored)
+	if !r.in.traits.Markers {
+		r.add("forget", provider.Step{Run: r.remove})
+	}
 }
 
 // release gives a record up as it is. Its target must then stay, unless it is only being

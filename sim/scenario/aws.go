@@ -99,7 +99,7 @@ func (c *awsCloud) probes(cloud) (probes []sim.Request) {
 func (c *awsCloud) covers(h interlock.Hazard, id interlock.ObjectID, v sim.Violation, w way) bool {
 	// Front Door may have rewritten the path.
 	rewritten := w.door && slices.ContainsFunc(slices.Concat(v.Old, v.New), func(o sim.Outcome) bool { return o.Path != "" && matchesAny(h.Paths, o.Path) })
-	return breaksTraffic(h.Kind) && !letsIn(v) && namesAny(h.Hosts, w.names(v.Request)) && (matchesAny(h.Paths, v.Request.Path) || rewritten) && c.passes(v, id, w)
+	return breaksTraffic(h.Kind) && !letsIn(v) && namesAny(h.Hosts, append(w.names(v.Request), v.Request.ServerName)) && (matchesAny(h.Paths, v.Request.Path) || rewritten) && c.passes(v, id, w)
 }
 
 var objectName = regexp.MustCompile(`^[^/]+/(?:(?:listener|rule|balancer)/([^:@]+)(?::(\d+))?|target-group/([^@]+))`)

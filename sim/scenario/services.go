@@ -28,6 +28,9 @@ func (s awsService) writes() (writes []write) {
 		if call.Action == "ChangeResourceRecordSets" {
 			w.swap, w.conflict = call.Params.Encode(), call.Code == "InvalidChangeBatch"
 		}
+		if strings.HasPrefix(call.Action, "Delete") {
+			w.swap, w.conflict = call.Action+call.Params.Encode(), strings.Contains(call.Code, "NotFound")
+		}
 		writes = append(writes, w)
 	}
 	return writes
