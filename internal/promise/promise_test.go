@@ -46,31 +46,47 @@ func setDefault[T int | bool](name string, value T) {
 // A property holds for the scenarios that are made from any chain of its length.
 type property struct {
 	length int
-	// usual and long say how many chains each family draws.
-	usual, long int
-	scenarios   func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario
+	// usual is how many chains each family draws. In the long form it draws until it has enough.
+	usual     int
+	enough    func(scenario.Tally) bool
+	scenarios func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario
 }
+
+// mostChains is more than any family needs to have enough.
+const mostChains = 20_000
 
 // check cannot run beside another property's, since rapid takes its count from a flag.
 func (p property) check(t *testing.T) {
 	if setDefault("rapid.checks", p.usual); *long {
-		setDefault("rapid.checks", p.long)
+		setDefault("rapid.checks", mostChains)
 	}
 	for _, f := range families {
 		t.Run(f.name, func(t *testing.T) {
 			t.Parallel()
+			var sum scenario.Tally
+			failed := false
 			rapid.Check(t, func(rt *rapid.T) {
-				chain, seed := f.chain(rt, p.length), rapid.Uint64().Draw(rt, "seed")*evenly>>32
-				for _, s := range p.scenarios(rt, f, chain, seed) {
+				if *long && !failed && p.enough(sum) {
+					return
+				}
+				chain, seed, scenarios := p.draw(rt, f)
+				for _, s := range scenarios {
 					tally, err := try(t, s)
 					if err != nil {
+						failed = true
 						rt.Fatalf("to Spec %d, with the simulators' seed %d: %v\n\n%s", position(s), seed, err, describe(chain))
 					}
+					sum.Add(tally)
 					all.add(f, chain[position(s)], s, tally)
 				}
 			})
 		})
 	}
+}
+
+func (p property) draw(t *rapid.T, f family) ([]link, uint64, []scenario.Scenario) {
+	chain, seed := f.chain(t, p.length), rapid.Uint64().Draw(t, "seed")*evenly>>32
+	return chain, seed, p.scenarios(t, f, chain, seed)
 }
 
 func try(t *testing.T, s scenario.Scenario) (tally scenario.Tally, err error) {
@@ -94,17 +110,25 @@ func changes(f family, chain []link, seed uint64) (all []scenario.Scenario) {
 	return all
 }
 
-func TestChainsOfChangesKeepThePromise(t *testing.T) {
-	property{length: 5, usual: 5, long: 250, scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
+func TestChainsOfChangesKeepThePromise(t *testing.T) { withoutFaults.check(t) }
+
+var withoutFaults = property{
+	length: 5, usual: 5, enough: func(sum scenario.Tally) bool { return sum.Transitions >= 1000 },
+	scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
 		return changes(f, chain, seed)
-	}}.check(t)
+	},
 }
 
 func TestCrashesAtEveryWriteAreGotOver(t *testing.T) {
 	if testing.Short() {
 		t.Skip("stopped runs are left out of the short form")
 	}
-	property{length: 3, usual: 4, long: 750, scenarios: func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
+	withCrashes.check(t)
+}
+
+var withCrashes = property{
+	length: 3, usual: 4, enough: func(sum scenario.Tally) bool { return sum.Stops >= 16_700 },
+	scenarios: func(t *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
 		// Some are the stack's creation, after which going back is deleting it.
 		at := min(pick(t, indexes(8)...), 1)
 		s := f.step(chain, at, seed)
@@ -112,11 +136,14 @@ func TestCrashesAtEveryWriteAreGotOver(t *testing.T) {
 			s.Crashes = scenario.EveryWayOn
 		}
 		return []scenario.Scenario{s}
-	}}.check(t)
+	},
 }
 
-func TestFaultsEndInConvergenceOrAClearError(t *testing.T) {
-	property{length: 2, usual: 3, long: 60, scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
+func TestFaultsEndInConvergenceOrAClearError(t *testing.T) { withFaults.check(t) }
+
+var withFaults = property{
+	length: 2, usual: 3, enough: func(sum scenario.Tally) bool { return sum.Transitions >= 100 },
+	scenarios: func(_ *rapid.T, f family, chain []link, seed uint64) []scenario.Scenario {
 		s := f.step(chain, 1, seed)
 		if s.Mishaps = 4; testing.Short() {
 			s.Mishaps = 1
@@ -133,5 +160,5 @@ func TestFaultsEndInConvergenceOrAClearError(t *testing.T) {
 			return err
 		}
 		return []scenario.Scenario{s}
-	}}.check(t)
+	},
 }
