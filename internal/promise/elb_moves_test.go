@@ -144,7 +144,9 @@ var groupMoves = []move[estate]{
 	changing("hold a group", estate.groups, func(t *rapid.T, _ *estate, g *elb.TargetGroup) {
 		g.Hold, g.Port = pick(t, elbHolds...), other(g.Port, 8080, 9090)
 	}),
-	changing("drain faster", estate.groups, func(_ *rapid.T, _ *estate, g *elb.TargetGroup) { g.DeregistrationDelay = new(elb.Duration(time.Second)) }),
+	changing("drain faster", estate.groups, func(_ *rapid.T, _ *estate, g *elb.TargetGroup) {
+		g.DeregistrationDelay = new(elb.Duration(time.Second))
+	}),
 	{"idle a group", func(_ *rapid.T, e *estate) bool { e.Idle = !e.Idle; return true }},
 }
 
