@@ -31,9 +31,9 @@ type balancer struct {
 	successor    *balancer
 	predecessors []*balancer
 
-	// leaving and arriving are the hosts that move away from and to the balancer.
+	// leaving has the hosts that move away, and arriving says that other clients may come in the same run.
 	leaving  []departure
-	arriving []string
+	arriving bool
 
 	listeners []*listener
 	atZero    bool              // its groups are warmed at weight 0

@@ -84,11 +84,11 @@ func (p *planner) awaitReady(b *balancer, settle *timer, facts graph.Facts) prov
 			var still []*group
 			var reasons []string
 			for _, g := range waiting {
-				enough, status, err := p.checkHealth(ctx, g)
+				health, status, err := p.checkHealth(ctx, g)
 				if err != nil {
 					return false, err
 				}
-				if !enough {
+				if !g.suffices(health) {
 					still, reasons = append(still, g), append(reasons, g.label+": "+status)
 				}
 			}

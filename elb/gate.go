@@ -20,6 +20,8 @@ type gate struct {
 	intercepts bool
 	// cold lists the groups that only a warm-up rule can warm, where the quota may have no room for one.
 	cold []*group
+	// opens says that its requests get only a placeholder today, so it has none to protect.
+	opens bool
 }
 
 // gateRules makes every change that moves requests wait until they can be served.
@@ -27,6 +29,8 @@ func (p *planner) gateRules(l *listener) {
 	if l.serving() && !l.was.equal(l.now) {
 		l.entry.own = &edit{l.was.forward, l.now.forward}
 		l.entry.admit(l, l.ID, match{}, l.now, l.was)
+	} else if l.halfBuilt() {
+		l.entry.open(l, l.now)
 	}
 	for _, r := range l.rules {
 		if r.edited() {
@@ -38,6 +42,8 @@ func (p *planner) gateRules(l *listener) {
 			r.entry.admit(l, r.ID, r.now.match, r.now.action, action{})
 		case r.edited():
 			r.entry.admit(l, r.ID, r.now.match, r.now.action, r.was.action)
+		case r.fresh() && l.halfBuilt():
+			r.entry.open(l, r.now.action)
 		}
 		if r.doomed() || r.rematched() {
 			r.awaitHeirs()
@@ -90,15 +96,26 @@ func (e *gate) admit(l *listener, id graph.ID, m match, now, was action) {
 		case !g.expects && !unfilled:
 			warn(graph.Outage, "it sends requests to %s, which has no targets", g)
 		case l.balancer.atZero && was.equal(outOfService):
-			// A stopped run has paused it, and there is no rule to spare for warming.
+			warn(graph.Outage, "it is paused, and then sends requests to %s before its targets are checked, because the quota has no spare rule to warm it on", g)
 		case e.carry(l, g) || g.carried || l.balancer.kind() == Application && slices.ContainsFunc(l.balancer.listeners, func(host *listener) bool { return host.canWarm(g) }) || g.live != nil && g.live.named:
-			if e.await(l, g); l.balancer.atZero && !g.carried && (g.live == nil || !g.live.named) {
-				e.cold = append(e.cold, g)
-			}
+			g.mustPass = true
+			e.await(l, g)
 		case unfilled || len(g.endpoints()) == 0:
 			warn(graph.Outage, "it sends requests to %s, which cannot be attached beforehand, and gets its targets only then", g)
 		default:
 			warn(graph.TrafficGap, "it sends requests to %s before its targets are checked, because AWS takes no forward with both it and the groups before", g)
+		}
+	}
+}
+
+// open lets a placeholder that a stopped run left answer until the action's targets have had their
+// first check. They need not pass it, since the run that was stopped would not have waited for that.
+func (e *gate) open(l *listener, now action) {
+	e.opens = true
+	for _, s := range now.shares {
+		if g := s.group; s.weight > 0 && g.spec != nil && len(g.spec.Targets) > 0 && (g.live == nil || g.untried() || !g.live.named) &&
+			slices.ContainsFunc(l.balancer.listeners, func(host *listener) bool { return host.canWarm(g) }) {
+			e.await(l, g)
 		}
 	}
 }
@@ -116,6 +133,9 @@ func (e *gate) await(l *listener, g *group) {
 		}
 	}
 	e.facts = merge(e.facts, needs(healthy(g.ID)))
+	if l.balancer.atZero && !g.carried && (g.live == nil || !g.live.named) {
+		e.cold = append(e.cold, g)
+	}
 }
 
 // awaitHeirs covers the requests that a rule lets go of. They fall to the rules below it or

@@ -37,6 +37,7 @@ type group struct {
 	carried   bool      // some forward warms it at weight 0
 	forwarded bool      // it gets requests when the run ends
 	awaited   bool      // some step waits for its health
+	mustPass  bool      // and to one of them, a first check that fails is not enough
 	keptWarm  bool      // it gets no requests when the run ends, and must stay healthy
 	host      *listener // where a warm-up rule for it belongs
 }
@@ -233,14 +234,14 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 	add(p.setHealthCheck(g))
 	path = append(path, p.handOver(g, p.groupFacts(g, state))...)
 
-	await := func(needed bool) {
+	await := func(needed bool, enough func(targetHealth) bool) {
 		if needed {
 			state.healthy, state.checked = true, true
-			add(p.awaitHealth(g, graph.Facts{}), true)
+			add(p.awaitHealth(g, graph.Facts{}, enough), true)
 		}
 	}
 	losesServers := g.keepsRequests() && len(leaving) > 0 && (g.untried() || g.live.health.count(types.TargetHealthStateEnumHealthy, leaving) > 0)
-	await(losesServers && len(g.spec.Targets) > 0 && !g.suffices(g.live.health))
+	await(losesServers && len(g.spec.Targets) > 0 && !g.suffices(g.live.health), g.suffices)
 
 	deregister := p.deregister(g, leaving)
 	if state.targets -= len(leaving); len(leaving) > 0 && !g.forwarded && !g.keptWarm {
@@ -253,7 +254,7 @@ func (p *planner) configureGroup(g *group, state groupState) (path []provider.St
 		state.behind = graph.Facts{}
 	}
 	add(deregister, len(leaving) > 0)
-	await(g.awaited && !state.healthy)
+	await(g.awaited && !state.healthy, func(h targetHealth) bool { return g.suffices(h) || !g.mustPass && !g.keptWarm && g.pastFirstCheck(h) })
 
 	if stickyLast {
 		setAttributes()

@@ -27,7 +27,7 @@ func (p *planner) describeOldGroup(g *group) provider.Object {
 		o.Live = merge(o.Live, gives(takesRequests(g.ID)))
 		if g.awaited && !state.healthy {
 			state.healthy, state.checked = true, true
-			path = append(path, p.awaitHealth(g, p.groupFacts(g, state)))
+			path = append(path, p.awaitHealth(g, p.groupFacts(g, state), g.suffices))
 		}
 		o.Paths = [][]provider.Step{path}
 		return o

@@ -81,11 +81,18 @@ func (g *group) untried() bool {
 	return g.live.health.count(types.TargetHealthStateEnumHealthy, declared)+g.live.health.count(types.TargetHealthStateEnumUnhealthy, declared) == 0
 }
 
+// pastFirstCheck reports whether AWS has a verdict on each declared target, or will never check it.
+func (g *group) pastFirstCheck(h targetHealth) bool {
+	return !slices.ContainsFunc(g.endpoints(), func(e endpoint) bool {
+		target, registered := h[e]
+		return !registered || target.State == types.TargetHealthStateEnumInitial || target.State == types.TargetHealthStateEnumDraining || target.Reason == types.TargetHealthReasonEnumNotInUse
+	})
+}
+
 // checkHealth gives the reason of each declared target that is not healthy.
-func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, status string, err error) {
-	health, _, err := p.client.health(ctx, g.arn, notFound...)
-	if err != nil {
-		return false, "", err
+func (p *planner) checkHealth(ctx context.Context, g *group) (health targetHealth, status string, err error) {
+	if health, _, err = p.client.health(ctx, g.arn, notFound...); err != nil {
+		return nil, "", err
 	}
 	declared := g.counted(health)
 	parts := []string{fmt.Sprintf("%d of %d targets healthy", health.count(types.TargetHealthStateEnumHealthy, declared), len(declared))}
@@ -101,10 +108,10 @@ func (p *planner) checkHealth(ctx context.Context, g *group) (enough bool, statu
 			parts = append(parts, fmt.Sprintf("%s is %s (%s)", e, target.State, reason))
 		}
 	}
-	return g.suffices(health), strings.Join(parts, ", "), nil
+	return health, strings.Join(parts, ", "), nil
 }
 
-func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {
+func (p *planner) awaitHealth(g *group, facts graph.Facts, enough func(targetHealth) bool) provider.Step {
 	return provider.Step{
 		State: graph.State{Name: "await-health", Facts: facts},
 		Wait:  true, Deadline: p.options.HealthDeadline, Estimate: usualHealthWait,
@@ -119,11 +126,11 @@ func (p *planner) awaitHealth(g *group, facts graph.Facts) provider.Step {
 				}
 			}
 			return retry.Poll(ctx, healthPolling, func(ctx context.Context) (bool, error) {
-				enough, status, err := p.checkHealth(ctx, g)
+				health, status, err := p.checkHealth(ctx, g)
 				if err == nil {
 					env.Report(status)
 				}
-				return enough, err
+				return err == nil && enough(health), err
 			})
 		},
 	}

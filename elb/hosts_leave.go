@@ -39,9 +39,8 @@ func (p *planner) findDepartures(b *balancer) {
 		}
 		b.leaving = append(b.leaving, d)
 	}
-	b.arriving = slices.Clone(hosts)
+	b.arriving = p.Referenced(b.Key, dnsNameOutput) || slices.ContainsFunc(hosts, func(host string) bool { return !p.pointsAt(b, host) })
 	for _, pointer := range p.Pointers(b.address.DNSName) {
-		b.arriving = slices.DeleteFunc(b.arriving, func(host string) bool { return host == pointer.Host })
 		var moved []graph.Need
 		if pointer.Ours && !slices.Contains(hosts, pointer.Host) {
 			moved = pointer.Settled
@@ -153,13 +152,13 @@ func (l *listener) changesFor(host string) bool {
 	return l.changesProtocol() || !l.was.equal(l.now) && !caught
 }
 
-// onceLeft makes the named steps wait until the hosts' clients have gone. Where hosts also
-// arrive, each of two balancers may be waiting for the other, so there is a way without the wait.
+// onceLeft makes the named steps wait until the hosts' clients have gone. Where others also
+// arrive, those that leave may be waiting for them, so there is a way without the wait.
 func (b *balancer) onceLeft(o provider.Object, leaving []departure, states ...string) provider.Object {
 	var gone graph.Facts
 	gap := graph.Hazard{
 		Kind: graph.TrafficGap, Objects: []graph.ID{o.ID},
-		Reason: "one write both serves a host that arrives and ends the service of one that leaves; move the hosts in separate applies to avoid that",
+		Reason: "one write both serves the clients that arrive and changes the service of a host that leaves; move them in separate applies to avoid that",
 	}
 	var hazards []graph.Hazard
 	var refusal *provider.Problem
@@ -172,7 +171,7 @@ func (b *balancer) onceLeft(o provider.Object, leaving []departure, states ...st
 		path = slices.Clone(path)
 		if at := slices.IndexFunc(path, func(s provider.Step) bool { return slices.Contains(states, s.Name) }); at >= 0 && len(leaving) > 0 {
 			path[at].Hazards, path[at].Refusal = slices.Concat(path[at].Hazards, hazards), cmp.Or(path[at].Refusal, refusal)
-			if other := slices.Clone(path); len(b.arriving) > 0 {
+			if other := slices.Clone(path); b.arriving {
 				other[at].Hazards = append(slices.Clone(other[at].Hazards), gap)
 				hasty = append(hasty, other)
 			}

@@ -80,6 +80,9 @@ func (l *listener) doomedWith() (batch string, goes bool) {
 // serving reports whether the default action answers requests now.
 func (l *listener) serving() bool { return l.live != nil && !l.was.equal(underConstruction) }
 
+// halfBuilt reports whether a stopped run has left a wanted listener with its placeholder.
+func (l *listener) halfBuilt() bool { return l.spec != nil && l.live != nil && !l.serving() }
+
 func (p *planner) listenerFacts(l *listener) graph.Facts {
 	slot := graph.Slot(fmt.Sprintf("port %d of %s", l.port, l.balancer.ID))
 	facts := merge(gives(exists(l.ID), provider.Usable(l.ID)), holds(slot, l.ID), graph.Facts{Uses: p.use(listenerLimit, l.balancer, 1)})

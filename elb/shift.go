@@ -231,11 +231,11 @@ func (p *planner) checkShift(ctx context.Context, s *shift, percent int) error {
 	}
 	gaining := gainers(s.origin.forward, s.now.forward)
 	for _, g := range gaining {
-		enough, status, err := p.checkHealth(ctx, g)
+		health, status, err := p.checkHealth(ctx, g)
 		if err != nil {
 			return err
 		}
-		if !enough {
+		if !g.suffices(health) {
 			return fmt.Errorf("%s has %s", g.Key, status)
 		}
 	}

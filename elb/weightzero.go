@@ -155,10 +155,12 @@ func (e *gate) orCold(paths [][]provider.Step, id graph.ID, m match) [][]provide
 		for i := range path {
 			path[i].Needs = slices.DeleteFunc(slices.Clone(path[i].Needs), waits)
 		}
-		path[at].Hazards = append(slices.Clone(path[at].Hazards), graph.Hazard{
-			Kind: graph.TrafficGap, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
-			Reason: "it sends requests to a group before its targets are checked, because the quota has no spare rule to warm it on",
-		})
+		if !e.opens {
+			path[at].Hazards = append(slices.Clone(path[at].Hazards), graph.Hazard{
+				Kind: graph.TrafficGap, Objects: []graph.ID{id}, Hosts: m.hosts, Paths: m.paths,
+				Reason: "it sends requests to a group before its targets are checked, because the quota has no spare rule to warm it on",
+			})
+		}
 		paths = append(paths, path)
 	}
 	return paths

@@ -58,7 +58,7 @@ func chainOf[Model any](first func(*rapid.T) Model, moves []move[Model], spec fu
 				next, names = models[len(models)-2], []string{goingBack}
 			}
 			for tries, wanted := 0, rapid.IntRange(1, 3).Draw(t, "moves"); len(names) < wanted && tries < 10 && !slices.Contains(names, goingBack); tries++ {
-				m, moved := pick(t, moves...), copyOf(t, next)
+				m, moved := pick(t, moves...), mustCopy(next)
 				if m.apply(t, &moved) && valid(moved) && !reflect.DeepEqual(spec(moved), spec(next)) {
 					next, names = moved, append(names, m.name)
 				}
@@ -77,10 +77,10 @@ func pick[T any](t *rapid.T, among ...T) T {
 	return among[(n*evenly>>32)%uint64(len(among))]
 }
 
-func copyOf[Model any](t *rapid.T, m Model) (copied Model) {
+func mustCopy[Model any](m Model) (copied Model) {
 	text, err := json.Marshal(m)
 	if err := errors.Join(err, json.Unmarshal(text, &copied)); err != nil {
-		t.Fatal(err)
+		panic(err)
 	}
 	return copied
 }

@@ -118,7 +118,9 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 		r.release(a)
 	case a.Deferred:
 		r.pin(a)
-		r.awaitClients()
+		if r.awaitClients(); !r.own && s.marked() {
+			r.add("forget", provider.Step{Diffs: []provider.Diff{{Field: "Marker", From: "set", Kind: provider.Bookkeeping}}, Run: r.remove}) // of a record that a stopped run deleted
+		}
 		if r.movesTo(a) {
 			done = r.reachable()
 		}

@@ -1,0 +1,58 @@
+package promise
+
+import (
+	"testing"
+
+	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/sim/scenario"
+)
+
+// A found case is a chain that once broke the promise, shrunk. With a third Spec, the change to the second crashes at every write.
+type found struct {
+	family string
+	specs  []provider.Spec
+}
+
+// edited is a chain of Specs, each of which is the one before it with an edit.
+func edited(family string, e estate, edits ...func(*estate, *elb.LoadBalancer)) found {
+	c := found{family: family}
+	for _, edit := range edits {
+		e = mustCopy(e)
+		edit(&e, &e.Balancers[0])
+		c.specs = append(c.specs, e.spec())
+	}
+	return c
+}
+
+func unedited(*estate, *elb.LoadBalancer) {}
+
+func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
+	application, network := firstEstate(elb.Application), firstEstate(elb.Network)
+	behind := func(group string, port int) provider.Spec {
+		return cloudsModel{Balancer: "web", Port: port, Routes: []frontdoor.Route{routeTo("r0", "/*", group)}}.spec()
+	}
+	for name, c := range map[string]found{
+		"a half-built listener opens to groups that are not checked yet": edited("elb-application", application, unedited,
+			func(_ *estate, b *elb.LoadBalancer) {
+				b.Listeners = append(b.Listeners, elb.Listener{Port: 81, Default: elb.Forward("b"), Rules: []elb.Rule{{Name: "r1", Paths: []string{"/x/*"}, Action: elb.Forward("c")}}})
+			}, unedited),
+		"a hold begins when a host's record has just been deleted": edited("elb-network", network,
+			func(_ *estate, b *elb.LoadBalancer) { b.Hosts = elbHosts[:2] },
+			func(_ *estate, b *elb.LoadBalancer) { b.Hosts, b.Listeners[0].Default = elbHosts[:1], elb.Forward("b") },
+			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift }),
+		"a group is replaced while Front Door moves from a balancer's host to its name": {"clouds", []provider.Spec{behind(cloudsByHost, 8080), behind(cloudsByName, 9090)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := between(c.family, c.specs[0], c.specs[1])
+			if len(c.specs) > 2 && !testing.Short() {
+				s.Third, s.Crashes = c.specs[2], scenario.EveryWayOn
+			}
+			if _, err := try(t, s); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
