@@ -118,7 +118,7 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 	default:
 		err = json.Unmarshal(data, plan)
 	}
-	if broken, ok := errors.AsType[*json.SyntaxError](err); ok && int(broken.Offset) >= len(data) && data[0] == '{' {
+	if broken, ok := errors.AsType[*json.SyntaxError](err); ok && cutShort(data) {
 		err = fmt.Errorf("it is cut short after %d bytes; plan again", len(data))
 	} else if ok {
 		err = fmt.Errorf("it is not JSON at byte %d: %w", broken.Offset, err)
@@ -127,4 +127,9 @@ func ReadPlan(r io.Reader) (*Plan, error) {
 		return nil, fmt.Errorf("reading the plan: %w", err)
 	}
 	return plan, nil
+}
+
+// cutShort reports whether data is the start of a JSON object.
+func cutShort(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("{")) && errors.Is(json.NewDecoder(bytes.NewReader(data)).Decode(&struct{}{}), io.ErrUnexpectedEOF)
 }

@@ -50,6 +50,7 @@ func TestADamagedPlanGetsAClearError(t *testing.T) {
 			{"[]", "not a saved plan"},
 			{`{"things": []}`, "not a saved plan"},
 			{file + file, "not JSON"},
+			{file + "}", "not JSON"},
 			{edited(`"format": 1`, `"format": 2`), "has format 2, and this release reads format 1"},
 			{edited(`"one"`, `"two"`), "edited or damaged"},
 			{edited(`"create"`, `"delete"`), "edited or damaged"},
