@@ -40,7 +40,8 @@ type ApplyOptions struct {
 	Who string
 	// OnLockWait is told who holds a lock that the run is waiting for, one call at a time.
 	OnLockWait func(*lock.HeldError)
-	// LockTimeout bounds each such wait, after which the run is [Pending]. The default is no bound.
+	// LockTimeout bounds each such wait, after which the run is [Pending]. It counts from when the
+	// lock is found held. The default is no bound.
 	LockTimeout time.Duration
 }
 
@@ -111,7 +112,7 @@ func (d *draft) wrote(steps []StepResult) bool {
 
 // unstarted is the result of an Apply that wrote nothing.
 func unstarted(ctx context.Context, err error) (*Result, error) {
-	if _, held := errors.AsType[*lock.HeldError](err); held {
+	if _, held := errors.AsType[*lock.HeldError](err); held || errors.Is(err, errLockTimeout) {
 		return &Result{Status: Pending}, err
 	}
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
@@ -174,7 +175,7 @@ func (d *draft) run(ctx context.Context, t *turn, options *ApplyOptions) (_ *Res
 	}
 	round, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	t.guard(d, steps, func() { stop(errOvertaken) })
+	t.guard(round, d, steps, func() { stop(errOvertaken) })
 	defer t.begin(ctx)()
 	results, err := executor.Run(round, steps, settings)
 	if err != nil {

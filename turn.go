@@ -25,6 +25,8 @@ const (
 	releaseLimit = 30 * time.Second
 )
 
+var errLockTimeout = errors.New("ApplyOptions.LockTimeout has passed; apply again")
+
 // lockName is a lock of one of the stack's providers.
 type lockName struct{ key, provider string }
 
@@ -64,21 +66,37 @@ type holding struct {
 	stops  []func() bool
 }
 
-// take waits for a key.
+// take waits for a key. The limit counts from when it is found held, so that a free key is taken
+// however slow the store is.
 func (t *turn) take(ctx context.Context, name lockName) (*holding, error) {
-	if t.limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, t.limit)
-		defer cancel()
-	}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
+	var limit *time.Timer
+	defer func() {
+		if limit != nil {
+			limit.Stop()
+		}
+	}()
 	h := &holding{}
 	for i, store := range t.stack.storesFor(name.provider) {
 		options := t.options
+		options.OnWait = func(held *lock.HeldError) {
+			if t.limit > 0 && limit == nil {
+				limit = time.AfterFunc(t.limit, func() { giveUp(errLockTimeout) })
+			}
+			t.options.OnWait(held)
+		}
 		if i == 0 {
 			options.Term = processTerm
 		}
 		held, err := lock.Acquire(ctx, store, name.key, &options)
-		if _, taken := errors.AsType[*lock.HeldError](err); taken {
+		busy, taken := errors.AsType[*lock.HeldError](err)
+		switch timedOut := errors.Is(err, errLockTimeout); {
+		case timedOut && taken:
+			err = fmt.Errorf("%w: %w, and %w", ErrPending, busy, errLockTimeout)
+		case timedOut:
+			err = fmt.Errorf("%w: taking lock %q: %w", ErrPending, name.key, errLockTimeout)
+		case taken:
 			err = fmt.Errorf("%w: %w", ErrPending, err)
 		}
 		if err != nil {

@@ -1,6 +1,7 @@
 package interlock
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,7 +91,8 @@ func (t *turn) begin(ctx context.Context) (end func()) {
 }
 
 // enter returns nil once the lock is held, and has been nobody else's since the round was planned.
-func (l *sharedLock) enter(ctx context.Context, users int) error {
+// A write that still lacks its lock has not begun, so the wait ends with the round, and gets no grace.
+func (l *sharedLock) enter(ctx, round context.Context, users int) error {
 	select {
 	case l.gate <- struct{}{}:
 		defer func() { <-l.gate }()
@@ -98,7 +100,11 @@ func (l *sharedLock) enter(ctx context.Context, users int) error {
 		return ctx.Err()
 	}
 	if l.stopTimer(); l.held == nil && l.refusal == nil {
-		if l.held, l.refusal = l.turn.take(ctx, l.name); l.refusal == nil && !l.held.lastHeldBy(l.turn.options.ID) {
+		l.held, l.refusal = l.turn.take(round, l.name)
+		switch {
+		case round.Err() != nil:
+			l.refusal = pendingStep{cmp.Or(l.refusal, round.Err())}
+		case l.refusal == nil && !l.held.lastHeldBy(l.turn.options.ID):
 			l.refusal = errOvertaken
 		}
 	}
@@ -137,22 +143,31 @@ func (l *sharedLock) stopTimer() {
 }
 
 // guard has each write run under its shared locks, and stop at once if a lock is lost. Between the
-// release of a slot and its taking, the lock is kept: another stack could take the slot.
-func (t *turn) guard(d *draft, steps []executor.Step, overtaken func()) {
-	locks, takers := map[StepID][]*sharedLock{}, map[StepID]int{}
+// release of a slot and its taking, the locks of both are kept: another stack could take the slot,
+// or have the taker wait while requests fail.
+func (t *turn) guard(round context.Context, d *draft, steps []executor.Step, overtaken func()) {
+	names, takers := map[StepID][]lockName{}, map[StepID]int{}
 	for i, step := range steps {
-		for _, name := range d.locksOf(d.order.Steps[i]) {
-			locks[step.ID] = append(locks[step.ID], t.shared[name.key])
-		}
+		own := d.locksOf(d.order.Steps[i])
+		names[step.ID] = append(names[step.ID], own...)
 		for _, release := range step.Releases {
 			takers[release]++
+			names[release] = append(names[release], own...)
+		}
+	}
+	locks := map[StepID][]*sharedLock{}
+	for _, step := range steps {
+		for _, name := range inLockOrder(names[step.ID]) {
+			if !step.Wait {
+				locks[step.ID] = append(locks[step.ID], t.shared[name.key])
+			}
 		}
 	}
 	under := func(ctx context.Context, id StepID, takers int, write func(context.Context) error) error {
 		ctx, cancel := t.whileHeld(ctx)
 		defer cancel()
 		for _, l := range locks[id] {
-			if err := l.enter(ctx, 1+takers); err != nil {
+			if err := l.enter(ctx, round, 1+takers); err != nil {
 				if errors.Is(err, errOvertaken) {
 					overtaken()
 				}

@@ -135,11 +135,12 @@ func TestTheLockOfADeadRunRunsOut(t *testing.T) {
 	})
 }
 
-// unreliable is a store that can lose one key's lease, or be out of reach.
+// unreliable is a store that can lose one key's lease, or be slow or out of reach.
 type unreliable struct {
 	lock.Memory
-	losing atomic.Pointer[string]
-	denied error
+	losing  atomic.Pointer[string]
+	denied  error
+	latency time.Duration
 }
 
 type unreliableLease struct {
@@ -152,6 +153,7 @@ func (s *unreliable) TryLock(ctx context.Context, key string, holder lock.Holder
 	if s.denied != nil {
 		return nil, s.denied
 	}
+	time.Sleep(s.latency)
 	lease, err := s.Memory.TryLock(ctx, key, holder, term)
 	return unreliableLease{lease, s, key}, err
 }
@@ -291,5 +293,59 @@ func TestOneStackIsSafeForConcurrentUse(t *testing.T) {
 		all.Wait()
 		l.must(errors.Join(errs...))
 		equal(l, "steps", slices.Equal(l.journal.take(), []string{"create a", "await a", "create b"}), true)
+	})
+}
+
+func TestLockTimeoutBoundsOnlyTheWaitForAHolder(t *testing.T) {
+	inLab(t, func(l *lab) {
+		l.config.Locks = &unreliable{latency: time.Second}
+		l.taking(map[string]time.Duration{"create a": time.Hour})
+		impatient, a := &interlock.ApplyOptions{LockTimeout: time.Millisecond}, things(thing{Name: "a"})
+		first := l.startAs("shop", impatient, a)
+		time.Sleep(time.Minute)
+		second := l.startAs("shop", impatient, a)
+		l.await(interlock.Pending, second)
+		l.wantText(second.err, "is held by", "LockTimeout", "apply again")
+		l.await(interlock.Converged, first)
+	})
+}
+
+func TestAWriteThatWaitsForALockDoesNotStartOnceTheContextHasEnded(t *testing.T) {
+	inLab(t, func(l *lab) {
+		background := l.ctx
+		ctx, cancel := context.WithCancel(background)
+		defer cancel()
+		l.ctx = ctx
+		waiting, _ := l.waitingForACertificate()
+		l.ctx = background
+		l.taking(map[string]time.Duration{"create hotfix": 31 * time.Minute})
+		hotfix := l.startAs("blog", nil, things(thing{Name: "hotfix"}))
+		time.Sleep(30 * time.Minute)
+		cancel()
+		l.await(interlock.Pending, waiting)
+		equal(l, "the run's length", waiting.took, 31*time.Minute)
+		l.await(interlock.Converged, hotfix)
+		l.wantSteps("create certificate", "await certificate", "create hotfix")
+	})
+}
+
+func TestASlotIsNotOpenedUntilItsTakersLockIsHeld(t *testing.T) {
+	inLab(t, func(l *lab) {
+		l.onCommonGround()
+		l.given(things(thing{Name: "old", Port: "80"}))
+		shared := l.mem.onDescribe
+		l.mem.onDescribe = func(p provider.Planning, o *provider.Object) {
+			if shared(p, o); o.Key.Name == "new" || o.Key.Name == "first" {
+				o.SharedLock = "another ground"
+			}
+		}
+		l.taking(map[string]time.Duration{"delete old": 10 * time.Minute})
+		options := allow(interlock.TrafficGap, interlock.Outage)
+		options.LockTimeout = time.Hour // so that a deadlock ends
+		moving := l.startAs("shop", options, things(thing{Name: "new", Port: "80"}))
+		time.Sleep(5 * time.Minute)
+		other := l.startAs("blog", nil, things(thing{Name: "first"}, thing{Name: "second", Value: idOf("first")}))
+		l.await(interlock.Converged, moving, other)
+		l.wantSteps("delete old", "create new", "create first", "create second")
 	})
 }
