@@ -150,7 +150,7 @@ func (s *Stack) recheck(ctx context.Context, t *turn, names []lockName, plan *Pl
 		}
 		d, err := s.draw(ctx, request{Goal: plan.Goal, resuming: true}, specs)
 		if err != nil {
-			return nil, err
+			return nil, s.blameScope(ctx, plan, err)
 		}
 		if err := d.checkApproved(plan); err != nil || t.holds(sharedNames(d.plan)) {
 			return d, err

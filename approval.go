@@ -1,6 +1,8 @@
 package interlock
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,16 +66,34 @@ func (s *Stack) specsOf(plan *Plan) ([]provider.Spec, error) {
 	return specs, problems.Err()
 }
 
-// checkApproved returns an error unless all of the draft is within the approved plan.
-func (d *draft) checkApproved(approved *Plan) error {
-	var stale StalePlanError
-	for _, now := range d.plan.Sources {
-		for _, then := range approved.Sources {
-			if now.Provider == then.Provider && now.Scope != then.Scope {
-				stale.Scopes = append(stale.Scopes, fmt.Sprintf("provider %s is in %s, and the plan was made in %s", now.Provider, now.Scope, then.Scope))
-			}
+// movedSince describes each provider that is not where the plan was made.
+func (d *draft) movedSince(plan *Plan) (moved []string) {
+	for _, then := range plan.Sources {
+		if now := d.bound.named(then.Provider); now != nil && now.snapshot.Scope != then.Scope {
+			moved = append(moved, fmt.Sprintf("provider %s is in %s, and the plan was made in %s", now.name, now.snapshot.Scope, then.Scope))
 		}
 	}
+	return moved
+}
+
+// blameScope explains the problems that a plan's Specs have in another account, where the IDs in
+// them name nothing. An empty Spec has none, and so shows where each provider is.
+func (s *Stack) blameScope(ctx context.Context, plan *Plan, cause error) error {
+	if _, ok := errors.AsType[provider.Problems](cause); !ok {
+		return cause
+	}
+	bound, err := s.bind(s.emptySpecs())
+	if d := (&draft{config: &s.config, bound: bound}); err == nil && d.observe(ctx) == nil {
+		if moved := d.movedSince(plan); moved != nil {
+			return &StalePlanError{Scopes: moved}
+		}
+	}
+	return cause
+}
+
+// checkApproved returns an error unless all of the draft is within the approved plan.
+func (d *draft) checkApproved(approved *Plan) error {
+	stale := StalePlanError{Scopes: d.movedSince(approved)}
 	if !slices.Equal(d.plan.Zones, approved.Zones) {
 		stale.Scopes = append(stale.Scopes, fmt.Sprintf("the stack has the DNS zones %q, and the plan was made with %q", d.plan.Zones, approved.Zones))
 	}
@@ -172,7 +192,8 @@ func (o *object) displacesOnlySurplus() bool {
 	return !slices.ContainsFunc(o.binding.lineage[o.Key].Retiring, func(r *graph.Retiree) bool { return !r.Surplus })
 }
 
-// diffsWithin compares new values only: a stopped run can leave a field at a value in between.
+// diffsWithin compares new values only, since a stopped run can leave a field at a value in between.
+// Where none can, [Change.overwrites] compares the old ones.
 func diffsWithin(diffs, approved []provider.Diff) bool {
 	type setting struct{ field, to string }
 	values, open := map[setting]bool{}, map[string]bool{}

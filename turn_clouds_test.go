@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -116,6 +117,98 @@ func TestTwoStacksOnOneProfileNeverWriteAtOnce(t *testing.T) {
 			}
 		}
 		return harm
+	})
+}
+
+// mortal is one process's view of a store. Once that is dead, its leases are not released.
+type mortal struct {
+	lock.Store
+	dead atomic.Bool
+}
+
+type mortalLease struct {
+	lock.Lease
+	dead *atomic.Bool
+}
+
+func (m *mortal) TryLock(ctx context.Context, key string, holder lock.Holder, term time.Duration) (lock.Lease, error) {
+	lease, err := m.Store.TryLock(ctx, key, holder, term)
+	return mortalLease{lease, &m.dead}, err
+}
+
+func (l mortalLease) Release(ctx context.Context) error {
+	if l.dead.Load() {
+		return nil
+	}
+	return l.Lease.Release(ctx)
+}
+
+func TestARunThatTakesOverAProfileWaitsOutTheDeadRunsOperation(t *testing.T) {
+	inLab(t, func(l *lab) {
+		timing := azuresim.DefaultTiming()
+		timing.Endpoint = 10 * time.Minute
+		cloud := azuresim.New(l.world, &azuresim.Options{Concurrency: azuresim.OneAtATime, Timing: timing})
+		use := func(store lock.Store, shared ...frontdoor.SharedProfile) {
+			options := &frontdoor.Options{Client: cloud.ClientOptions(), SharedProfiles: shared}
+			l.config.Locks = store
+			l.config.Providers = []provider.Provider{elsewhere{frontdoor.NewProvider(azuresim.Subscription, azuresim.ResourceGroup, cloud.Credential(), options)}}
+		}
+		tenant := func(name string) frontdoor.Spec {
+			return frontdoor.Spec{Profiles: []frontdoor.Profile{{Name: "door", Shared: true, Endpoints: []frontdoor.Endpoint{{Name: name}}}}}
+		}
+		store, door := new(lock.Memory), frontdoor.SharedProfile{Name: "door"}
+		use(store)
+		l.converge(frontdoor.Spec{Profiles: []frontdoor.Profile{{Name: "door"}}})
+		before := len(cloud.Calls())
+
+		use(store, door)
+		l.config.Name = "news"
+		news, plan := l.stack(), l.plan(tenant("news"))
+
+		dying, background := &mortal{Store: store}, l.ctx
+		ctx, kill := context.WithCancel(background)
+		defer kill()
+		use(dying, door)
+		l.ctx = ctx
+		blog := l.startAs("blog", &interlock.ApplyOptions{Who: "the blog's pipeline", Grace: -1}, tenant("blog"))
+		l.ctx = background
+		time.Sleep(time.Minute)
+		dying.dead.Store(true)
+		kill()
+		l.await(interlock.Pending, blog)
+
+		var told string
+		taker := l.start(news, plan, &interlock.ApplyOptions{OnLockWait: func(e *lock.HeldError) { told = e.Error() }})
+		l.await(interlock.Converged, taker)
+		key := "/subscriptions/" + azuresim.Subscription + "/resourcegroups/interlock/providers/microsoft.cdn/profiles/door"
+		l.wantText(told, `"`+key+`"`, "the blog's pipeline")
+		writes := slices.DeleteFunc(cloud.Calls()[before:], func(call azuresim.Call) bool { return !call.Write })
+		accepted := slices.DeleteFunc(slices.Clone(writes), func(call azuresim.Call) bool { return call.Status == 409 })
+		if len(accepted) != 2 || !writes[1].At.Before(writes[0].Ended) || accepted[1].At.Before(writes[0].Ended) {
+			l.Errorf("writes = %v, want the second to be refused until the first has ended", writes)
+		}
+		use(store, door)
+		for _, name := range []string{"blog", "news"} {
+			l.config.Name = name
+			equal(l, "an empty plan for "+name, l.plan(tenant(name)).Empty(), true)
+		}
+	})
+}
+
+func TestAPlanForAnotherAccountIsStaleAlthoughItsSpecMakesNoSenseThere(t *testing.T) {
+	inAWS(t, func(l *lab, cloud *awssim.Cloud) {
+		l.converge(shop())
+		arn := cloud.Inventory().Balancers[0].Listeners[0].ARN
+		options := &elb.Options{SharedListeners: []string{arn}}
+		l.config.Name, l.config.Providers = "blog", []provider.Provider{elb.NewProvider(cloud.Config(), options)}
+		rules := []elb.Rule{{Name: "site", Hosts: []string{"blog.example.com"}, Action: elb.Respond(200, "blog")}}
+		plan := l.plan(elb.Spec{SharedListeners: []elb.SharedListener{{ARN: arn, FirstPriority: 40000, LastPriority: 40100, Rules: rules}}})
+		// These keys are a stored format.
+		equal(l, "locks", fmt.Sprint(plan.Sources[0].Locks), "["+cloud.Inventory().Balancers[0].ARN+"]")
+
+		l.config.Providers = nil
+		l.addAWS(&awssim.Options{Account: "210987654321"}, options)
+		l.stale(plan, "is in AWS account 210987654321", "was made in AWS account 123456789012")
 	})
 }
 
