@@ -2,8 +2,10 @@ package interlock_test
 
 import (
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -40,6 +42,35 @@ func TestAPlanOfFormatOneAppliesAndStoresTheSameNamesAndTags(t *testing.T) {
 		equal(l, "names and tags", stored(l, o.Env), string(want))
 	}
 	scenario.Run(t, s)
+}
+
+// Most tags exist only in the middle of a run, so their keys are read from the source.
+func TestEveryTagKeyIsPinnedAndDocumented(t *testing.T) {
+	t.Parallel()
+	l := &lab{T: t}
+	declaration := regexp.MustCompile(`= (?:tagging\.)?Prefix \+ "([^"]+)"`)
+	manual, err := os.ReadFile("docs/formats.md")
+	l.must(err)
+	var lines []string
+	for _, root := range []string{"elb", "frontdoor", "internal"} {
+		l.must(filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
+				return err
+			}
+			source, err := os.ReadFile(path)
+			for _, match := range declaration.FindAllSubmatch(source, -1) {
+				lines = append(lines, string(match[1])+"\n")
+				if !regexp.MustCompile("`interlock[:-]" + string(match[1]) + "`").Match(manual) {
+					t.Errorf("docs/formats.md lacks the tag %s", match[1])
+				}
+			}
+			return err
+		}))
+	}
+	slices.Sort(lines)
+	want, err := os.ReadFile("testdata/format1/tags.txt")
+	l.must(err)
+	equal(l, "tag keys", strings.Join(lines, ""), string(want))
 }
 
 var (
