@@ -12,9 +12,11 @@
 // With [Config.Zones], the stack also keeps the DNS records that its hosts and
 // certificates call for. For any other host, [Result.Records] lists them.
 //
+// Runs take turns at a stack, a profile or a balancer. Across processes that needs [Config.Locks].
+//
 // # Errors
 //
-// All of these come before any write, and work with [errors.As]:
+// These work with [errors.As]. They come before any write, unless the run has planned afresh after another overtook it:
 //
 //   - [provider.Problems]: bad input, with the field path and the way out of each
 //   - [*graph.RefusalError]: no safe order exists

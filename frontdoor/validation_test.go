@@ -335,7 +335,7 @@ func TestADomainIsUpdatedOnlyOnceItIsApproved(t *testing.T) {
 }
 
 func TestOnRemovalDNSGoesFirst(t *testing.T) {
-	const gone = "await-removal dns/record/bb.example.com"
+	const gone = "await-ttl dns/record/bb.example.com"
 	runAll(t, map[string]scenario.Scenario{
 		"of a domain": {Before: customers("aa", "bb"), After: customers("aa"), Zones: inAzure,
 			Check: wantSteps(gone, "update frontdoor/route/door/web/site", "delete frontdoor/domain/door/bb@bb")},

@@ -41,7 +41,8 @@ func shop(sale bool) frontdoor.Spec {
 		Redirect:   &frontdoor.Redirect{Status: 301, Path: "/cart"},
 	}}
 	if sale {
-		domains = append(domains, frontdoor.Domain{Host: "sale.example.com"})
+		// Removing a host waits for its record's TTL.
+		domains = append(domains, frontdoor.Domain{Host: "sale.example.com", Records: frontdoor.RecordOptions{TTL: frontdoor.Duration(2 * time.Second)}})
 		rules = append(rules, frontdoor.Rule{
 			Name:       "offers",
 			Conditions: []frontdoor.Condition{frontdoor.PathIs("/offers")},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
@@ -124,12 +125,16 @@ func TestEachRuleOfOrderAndEachLockOfAStepIsMissedWhenTakenOut(t *testing.T) {
 		full.Idle, traded.Idle = append(full.Idle, fmt.Sprint("idle", i)), append(traded.Idle, fmt.Sprint("spare", i))
 	}
 	unused := plain
-	unused.Sets = ruled.Sets
+	// Azure takes its time over a rule that names an origin group.
+	unused.Sets = []frontdoor.RuleSet{{Name: "one", Rules: redirects("", "/x", "/z")}}
+	for i := range unused.Sets[0].Rules {
+		unused.Sets[0].Rules[i].Redirect, unused.Sets[0].Rules[i].Override = nil, &frontdoor.RouteOverride{OriginGroup: "aa"}
+	}
 	behind := func(group string) provider.Spec {
 		return cloudsModel{Balancer: "web", Port: 8080, Routes: []frontdoor.Route{routeTo("r0", "/*", group)}}.spec()
 	}
-	withEngines := func(names ...string) provider.Spec {
-		f := classic.FrontDoor{Name: "shopfront", RoutingRules: []classic.RoutingRule{{Name: "r0", AllFrontends: true, Forward: &classic.Forward{BackendPool: "aa"}}}}
+	withEngines := func(pool string, names ...string) provider.Spec {
+		f := classic.FrontDoor{Name: "shopfront", RoutingRules: []classic.RoutingRule{{Name: "r0", AllFrontends: true, Forward: &classic.Forward{BackendPool: pool}}}}
 		for _, name := range names {
 			f.RulesEngines = append(f.RulesEngines, classic.RulesEngine{Name: name, Rules: []classic.EngineRule{{Name: "p", Forward: f.RoutingRules[0].Forward}}})
 		}
@@ -137,6 +142,16 @@ func TestEachRuleOfOrderAndEachLockOfAStepIsMissedWhenTakenOut(t *testing.T) {
 	}
 	strict := between("frontdoor", plain.spec(), doorWith(nil, routeTo("r1", "/x/*", "bb"), routeTo("r2", "/z/*", "cc")).spec())
 	strict.Azure.Concurrency, strict.FrontDoor.Serial = azuresim.OneAtATime, true
+	slowToDelete := between("classic", withEngines("aa", "one"), withEngines("bb"))
+	slowToDelete.Setup = func(env *scenario.Env) error {
+		env.Azure.Intercept(func(call azuresim.Call) azuresim.Fault {
+			if call.Method == http.MethodDelete {
+				time.Sleep(5 * time.Second)
+			}
+			return azuresim.Fault{}
+		})
+		return nil
+	}
 	renamed := between("frontdoor", doorWith(nil, routeTo("r1", "/x/*", "bb")).spec(), doorWith(nil, routeTo("r2", "/x/*", "bb")).spec())
 	for name, c := range map[string]struct {
 		scenario.Scenario
@@ -155,11 +170,9 @@ func TestEachRuleOfOrderAndEachLockOfAStepIsMissedWhenTakenOut(t *testing.T) {
 			between("elb-application", balancerWith(answer("all", "/*", "A")), balancerWith(answer("api", "/x/*", "B"), answer("all", "/*", "C"))),
 			inSteps(func(s *provider.Step) { s.After = nil }), traffic,
 		},
-		"the lock on a profile":  {strict, withoutLock(func(l provider.Lock) bool { return !isRuleSet(l) }), conflict},
-		"the lock on a rule set": {between("frontdoor", plain.spec(), unused.spec()), withoutLock(isRuleSet), conflict},
-		"the lock on a classic front door": {
-			between("classic", withEngines(), withEngines("one", "two")), withoutLock(func(provider.Lock) bool { return true }), conflict,
-		},
+		"the lock on a profile":            {strict, withoutLock(func(l provider.Lock) bool { return !isRuleSet(l) }), conflict},
+		"the lock on a rule set":           {between("frontdoor", plain.spec(), unused.spec()), withoutLock(isRuleSet), conflict},
+		"the lock on a classic front door": {slowToDelete, withoutLock(func(provider.Lock) bool { return true }), conflict},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
