@@ -66,9 +66,10 @@ func (p *planner) hostWanted(old *node) bool {
 	return old.retiring() && p.sharesHost(old, func(n *node) bool { return n.live == nil })
 }
 
-// awaitsHost reports whether a domain is such a successor.
+// awaitsHost reports whether a domain is such a successor. It is not if the old one is being deleted
+// already, since then no route or policy has to let go before it can be made.
 func (p *planner) awaitsHost(n *node) bool {
-	return n.live == nil && p.sharesHost(n, (*node).retiring)
+	return n.live == nil && p.sharesHost(n, func(old *node) bool { return old.retiring() && !old.live.in("Deleting") })
 }
 
 func (p *planner) sharesHost(domain *node, with func(*node) bool) bool {
