@@ -1,0 +1,25 @@
+package classic_test
+
+import (
+	"testing"
+
+	"github.com/interlock/interlock/frontdoor/classic"
+	"github.com/interlock/interlock/sim/scenario"
+)
+
+func TestAFrontendWithoutItsRecordIsPointedOnceTheEdgeHasItsNewRouting(t *testing.T) {
+	t.Parallel()
+	unpoint := func(env *scenario.Env) error {
+		return env.Azure.Delete(groupID + "/providers/Microsoft.Network/dnsZones/example.com/CNAME/www")
+	}
+	moved := rule("all", "/*", "next")
+	for name, c := range map[string]struct{ before, after classic.Spec }{
+		"its rule changes":   {door(plain("www")), door(plain("www"), pool("next"), moved)},
+		"its HTTPS goes off": {door(vaulted("www")), door(plain("www"))},
+		"both":               {door(vaulted("www")), door(plain("www"), pool("next"), moved)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			run(t, scenario.Scenario{Before: c.before, After: c.after, Drift: unpoint, NoStops: true})
+		})
+	}
+}
