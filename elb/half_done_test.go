@@ -69,17 +69,18 @@ func TestAHoldBeforeTheShiftLeavesClientsWhereTheyAre(t *testing.T) {
 	t.Parallel()
 	hold := holdBalancer(elb.HoldBeforeShift)
 	t.Run("and not on a half-built balancer", func(t *testing.T) {
-		inZone(t, nil, func(l *lab) {
-			l.apply(homePage())
-			l.stopAt(l.plan(homePage(public)), "CreateLoadBalancer")
-			l.wantClientsStay(homePage(hold))
+		inLab(t, nil, func(l *lab) {
+			first := l.apply(homePage()).Output(elb.DNSName("web"))
+			l.stopAt(l.plan(homePage(public, hold)), "CreateLoadBalancer")
+			wantText(t, l.apply(homePage(hold)).Records, strings.ToLower(first))
 		})
 	})
 	t.Run("once a stopped run has moved them", func(t *testing.T) {
 		inZone(t, nil, func(l *lab) {
 			l.apply(homePage())
 			l.stopAt(l.plan(homePage(public)), "ChangeResourceRecordSets")
-			wantText(t, l.cloud.DNSRecords(), strings.ToLower(l.apply(homePage(public, hold)).Output(elb.DNSName("web"))))
+			next := l.apply(homePage(public, hold)).Output(elb.DNSName("web"))
+			wantText(t, l.cloud.DNSRecords(), strings.ToLower(next))
 		})
 	})
 	t.Run("when the first generation is wanted again", func(t *testing.T) {

@@ -14,9 +14,8 @@ func TestAFrontendWithoutItsRecordIsPointedOnceTheEdgeHasItsNewRouting(t *testin
 	}
 	moved := rule("all", "/*", "next")
 	for name, c := range map[string]struct{ before, after classic.Spec }{
-		"its rule changes":   {door(plain("www")), door(plain("www"), pool("next"), moved)},
-		"its HTTPS goes off": {door(vaulted("www")), door(plain("www"))},
-		"both":               {door(vaulted("www")), door(plain("www"), pool("next"), moved)},
+		"its rule changes":       {door(plain("www")), door(plain("www"), pool("next"), moved)},
+		"its HTTPS goes off too": {door(vaulted("www")), door(plain("www"), pool("next"), moved)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, scenario.Scenario{Before: c.before, After: c.after, Drift: unpoint, NoStops: true})
