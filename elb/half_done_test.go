@@ -75,12 +75,11 @@ func TestAHoldBeforeTheShiftLeavesClientsWhereTheyAre(t *testing.T) {
 			wantText(t, l.apply(homePage(hold)).Records, strings.ToLower(first))
 		})
 	})
-	t.Run("once a stopped run has moved them", func(t *testing.T) {
+	t.Run("even if the half-built one is older", func(t *testing.T) {
 		inZone(t, nil, func(l *lab) {
-			l.apply(homePage())
+			l.stopAt(l.plan(homePage()), "CreateLoadBalancer")
 			l.stopAt(l.plan(homePage(public)), "ChangeResourceRecordSets")
-			next := l.apply(homePage(public, hold)).Output(elb.DNSName("web"))
-			wantText(t, l.cloud.DNSRecords(), strings.ToLower(next))
+			l.wantClientsStay(homePage(public, hold))
 		})
 	})
 	t.Run("when the first generation is wanted again", func(t *testing.T) {
