@@ -53,7 +53,7 @@ func (d *draft) deriveRecords() error {
 	d.demand.Waiters = map[graph.Condition][]graph.ID{}
 	for text, ids := range d.sources {
 		for _, id := range ids {
-			d.demand.Targets[text] = append(d.demand.Targets[text], records.Target{ID: id, Leaving: id != address(id)})
+			d.demand.Targets[text] = append(d.demand.Targets[text], records.Target{ID: id, Leaving: id != address(id), Held: d.byID[id] != nil && d.byID[id].Role == provider.Held})
 		}
 	}
 	for _, o := range d.objects {

@@ -43,11 +43,12 @@ func (p *planner) successorOf(old *balancer) *balancer {
 	return p.balancerByName[next.Name]
 }
 
-// heirsOf lists the present names of a balancer's retiring groups.
+// heirsOf lists the present names of the retiring groups that a balancer's actions name. One that
+// they have let go of still shows the balancer for a while, and may be deleted before it.
 func (p *planner) heirsOf(old *balancer) map[string]bool {
 	names := map[string]bool{}
 	for _, g := range p.account.groups {
-		if f, retires := p.fates[g.arn]; retires && slices.Contains(g.LoadBalancerArns, old.LiveID) {
+		if f, retires := p.fates[g.arn]; retires && g.named && p.account.balancerOf(g) == old.live {
 			names[f.lineage.Name] = true
 		}
 	}

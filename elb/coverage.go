@@ -74,7 +74,7 @@ func (l *listener) afterRoutes(hosts []string) (orders []graph.Order) {
 			orders = append(orders, l.afterRenumbering()...)
 		}
 	}
-	if !l.was.equal(l.now) && slices.ContainsFunc(hosts, l.changesFor) {
+	if !l.was.equal(l.now) {
 		orders = append(orders, graph.Order{Object: l.ID, State: "update", Reason: "the default action " + reason})
 	}
 	return orders

@@ -112,14 +112,22 @@ func (p *planner) groupAt(arn string) *group {
 }
 
 // groupFor is the generation that a name means on a balancer: the wanted one, unless
-// a hold keeps the requests where they are.
+// a hold keeps the requests from it. An old one that no action names any more still gets them
+// if the wanted one has none, or if only an action can keep it warm.
 func (p *planner) groupFor(name string, b *balancer) *group {
+	wanted := p.groupByName[name]
+	var unnamed *group
 	for _, r := range p.lineages[groupKey(name)].Retiring {
 		if old := p.groupByARN[r.ID]; r.Hold == HoldBeforeShift && old.balancer == b && old.live.named {
 			return old
+		} else if r.Hold == HoldBeforeShift && old.balancer == b && len(old.live.health) > 0 {
+			unnamed = cmp.Or(unnamed, old)
 		}
 	}
-	return p.groupByName[name]
+	if unnamed != nil && (b.atZero || wanted.live == nil || !wanted.live.serving) {
+		return unnamed
+	}
+	return wanted
 }
 
 // groupState is the part of a wanted group's state that its facts depend on.

@@ -149,3 +149,20 @@ func TestASavedPlanUpdatesAGroupThatFitsAgainOnceItsBalancerHasGone(t *testing.T
 		}
 	})
 }
+
+func TestAHoldOverTwoOldBalancersLeavesClientsOnTheNewer(t *testing.T) {
+	inZone(t, nil, func(l *lab) {
+		l.apply(homePage())
+		l.apply(homePage(public, holdBalancer(elb.HoldBeforeRetire)))
+		l.wantClientsStay(homePage(holdBalancer(elb.HoldBeforeShift), func(s *elb.Spec) { s.LoadBalancers[0].PhysicalName = "a-third" }))
+	})
+}
+
+// A client may name one host in the handshake and another in its request, so no rule is sure to catch it.
+func TestTradingNamesAsTheDefaultActionChangesIsATrafficGap(t *testing.T) {
+	own := withRules(host("api", page("api")))
+	run(t, scenario.Scenario{
+		Before: edit(site(certificate("shop", www, blog)), own), After: edit(site(wide), own, nextPage),
+		Zones: inRoute53, Hazards: interlock.Allow(interlock.TrafficGap), NoStops: true,
+	})
+}

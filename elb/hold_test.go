@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/sim"
@@ -227,4 +229,16 @@ func TestAThirdSpecFollowsAStoppedReplacement(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAListenerThatIsRebuiltUnderAHoldLeadsToTheOldGroup(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.apply(web(elb.Forward("app")))
+		held := edit(web(elb.Forward("app")), otherPort, func(s *elb.Spec) { s.TargetGroups[0].Hold = elb.HoldBeforeShift })
+		l.apply(held)
+		_, err := l.api.DeleteListener(l.ctx, &elbv2.DeleteListenerInput{ListenerArn: &l.cloud.Inventory().Balancers[0].Listeners[0].ARN})
+		l.must(err)
+		l.world.Settle()
+		l.serves("http://"+l.apply(held).Output(elb.DNSName("web"))+"/", address("app")+":8080")
+	})
 }

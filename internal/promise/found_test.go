@@ -42,6 +42,13 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 			func(_ *estate, b *elb.LoadBalancer) { b.Hosts = elbHosts[:2] },
 			func(_ *estate, b *elb.LoadBalancer) { b.Hosts, b.Listeners[0].Default = elbHosts[:1], elb.Forward("b") },
 			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift }),
+		"a balancer's rename is taken back just after it has let a group go": edited("elb-application", application,
+			func(_ *estate, b *elb.LoadBalancer) {
+				b.Listeners[0].Default = elb.Split(elb.Weight("a", 1), elb.Weight("b", 1))
+			},
+			func(_ *estate, b *elb.LoadBalancer) {
+				b.Name, b.RenamedFrom, b.Listeners[0].Default = "front", "web", elb.Forward("a")
+			}, unedited),
 		"a group is replaced while Front Door moves from a balancer's host to its name": {"clouds", []provider.Spec{behind(cloudsByHost, 8080), behind(cloudsByName, 9090)}},
 	} {
 		t.Run(name, func(t *testing.T) {

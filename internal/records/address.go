@@ -124,7 +124,7 @@ func (p *Planner) describeAddress(o provider.Object, s *slot) provider.Object {
 		if r.movesTo(a) {
 			done = r.reachable()
 		}
-		if len(o.Live.Needs) > 0 && r.movesTo(a) {
+		if len(o.Live.Needs) > 0 && r.movesTo(a) && r.losesTarget() {
 			p.problems.Add(a.Path, "what "+s.name+" points at would go, and its new target is not ready for it in this run",
 				"keep the old target until the host has moved; for a domain, you can also take Background off, or KeepRecordsAt off its profile")
 		}
@@ -156,6 +156,13 @@ func (r *route) planned(a *provider.Address) (records []dns.Record, unknown stri
 		unknown = target.Text
 	}
 	return r.recordsFor(a, func(v provider.Value) string { return r.Resolve(v).Text }), unknown
+}
+
+// losesTarget reports whether the run deletes something that the record points at.
+func (r *route) losesTarget() bool {
+	return slices.ContainsFunc(r.formers(), func(text string) bool {
+		return slices.ContainsFunc(r.targets[text], func(t Target) bool { return t.Leaving && !t.Held })
+	})
 }
 
 // movesTo reports whether clients go somewhere else than the address says.

@@ -33,6 +33,8 @@ type Target struct {
 	ID graph.ID
 	// Leaving is set for a generation that is not the wanted one.
 	Leaving bool
+	// Held is set for such a generation that this run does not delete.
+	Held bool
 }
 
 // Needed is a record that is the caller's to create.
