@@ -84,8 +84,12 @@ func (p *planner) placeWarmUps() {
 	}
 }
 
-// underHold reports whether a group is one of the two sides of a hold on its balancer.
+// underHold reports whether a group is one of the two sides of a hold on its balancer. An old one
+// that a stopped run left without targets or a rule is no side to go back to.
 func (p *planner) underHold(g *group) bool {
+	if g.spec == nil && len(g.live.health) == 0 && !g.live.named && !g.live.warming {
+		return false
+	}
 	return slices.ContainsFunc(p.lineages[g.Key].Retiring, func(r *graph.Retiree) bool { return r.Hold != "" && p.groupByARN[r.ID].balancer == g.balancer })
 }
 

@@ -49,6 +49,9 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 			func(_ *estate, b *elb.LoadBalancer) {
 				b.Name, b.RenamedFrom, b.Listeners[0].Default = "front", "web", elb.Forward("a")
 			}, unedited),
+		"a hold begins when a group has been made but not filled": edited("elb-network", network, unedited,
+			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift },
+			func(e *estate, _ *elb.LoadBalancer) { e.Groups[0].Port, e.Groups[0].Hold = 9090, elb.HoldBeforeShift }),
 		"a group is replaced while Front Door moves from a balancer's host to its name": {"clouds", []provider.Spec{behind(cloudsByHost, 8080), behind(cloudsByName, 9090)}},
 	} {
 		t.Run(name, func(t *testing.T) {
