@@ -90,7 +90,7 @@ func (p *planner) findGroups() {
 				break
 			}
 			g := &group{Object: p.Retiring(l, r), label: l.Name + "@" + r.PhysicalName, retiree: r}
-			if owner := p.balancerByARN[r.Owner]; g.Role == provider.Held && owner != nil && owner.spec != nil {
+			if owner := cmp.Or(p.balancerByARN[r.Owner], p.meantFor(live[r.ID])); g.Role == provider.Held && owner != nil && owner.spec != nil {
 				g.balancer = owner
 			}
 			if add(g); g.Role == provider.Retiring && p.mayHaveRegistrar(g) {
@@ -101,6 +101,19 @@ func (p *planner) findGroups() {
 	for _, g := range p.groups {
 		g.expects, g.handover = p.expectsTargets(g), p.options.Handover != nil
 	}
+}
+
+// meantFor returns the balancer, still to be made, that a live group's tag names. It will pass for the
+// group's own, as a deleted one of the same name was.
+func (p *planner) meantFor(g *liveGroup) *balancer {
+	heir := p.groupByName[g.key.Name]
+	if heir == nil || heir.spec.VPC != aws.ToString(g.VpcId) {
+		return nil
+	}
+	if b := heir.balancer; b != nil && b.live == nil && g.tags[balancerTag] == generationOf(b.PhysicalName, b.spec.scheme()) {
+		return b
+	}
+	return nil
 }
 
 // groupAt is the group that a live action names, which may be another owner's.

@@ -72,7 +72,8 @@ func (p *planner) planRules(l *listener) {
 		if at < 0 {
 			at = slices.IndexFunc(l.rules, func(r *rule) bool { return r.edited() && !l.editable(r) })
 		}
-		if at < 0 {
+		if at < 0 || p.noRoomForCopies(l.balancer) {
+			l.warnOfEditsInPlace()
 			p.gateRules(l)
 			return
 		}
@@ -162,6 +163,37 @@ func (l *listener) editable(r *rule) bool {
 		return true
 	}
 	return l.was.equal(l.now) && !slices.ContainsFunc(l.rules, func(other *rule) bool { return other.changes() && r.overlaps(other) })
+}
+
+// noRoomForCopies reports whether the rules that stay fill the balancer's quota.
+func (p *planner) noRoomForCopies(b *balancer) bool {
+	staying := 0
+	for _, l := range valueOr(b.live, liveBalancer{}).listeners {
+		for _, r := range l.rules {
+			if _, goes := p.fates[r.arn]; !goes && r.warms == "" {
+				staying++
+			}
+		}
+	}
+	most, known := p.account.limits[ruleLimit]
+	return known && b.kind() == Application && staying >= most
+}
+
+// warnOfEditsInPlace is for the edits that should have been made on a copy.
+func (l *listener) warnOfEditsInPlace() {
+	for _, r := range l.rules {
+		if !r.edited() || l.editable(r) {
+			continue
+		}
+		hazard := graph.Hazard{
+			Kind: graph.TrafficGap, Objects: []graph.ID{r.ID},
+			Reason: "other changes touch its requests, and the quota has no spare rule to build it anew beside the old one; apply its edit alone to avoid that",
+		}
+		if !r.rematched() {
+			hazard.Hosts, hazard.Paths = r.now.hosts, r.now.paths
+		}
+		r.entry.hazards = append(r.entry.hazards, hazard)
+	}
 }
 
 // rebuild turns an edit into a new rule and the deletion of the old.

@@ -67,6 +67,10 @@ func (p *planner) finish(n *node) provider.Object {
 		o.Live = o.Live.With(done)
 		return o
 	}
+	// If it was its creation that failed, nothing can be put in it or refer to it until it is repaired.
+	if n.wanted() && n.live.in("Failed") {
+		o.Live.Gives = slices.DeleteFunc(slices.Clone(o.Live.Gives), func(c graph.Condition) bool { return c == n.exists() })
+	}
 	if n.site != nil {
 		o.SharedLock = operation.Lock(n.site.profile.id, true).Key
 	}

@@ -74,6 +74,22 @@ func TestAFailedObjectIsPutRightFirst(t *testing.T) {
 	}
 }
 
+func TestNothingRefersToAnObjectWhoseCreationFailedUntilItIsPutRight(t *testing.T) {
+	t.Parallel()
+	for _, failing := range []string{"PUT customdomains", "PUT afdendpoints", "PUT origins"} {
+		t.Run(failing, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.cloud.FailNextOperation(func(call azuresim.Call) bool { return strings.HasPrefix(brief(call), failing) }, "InternalServerError", "boom", true)
+				wantText(l.T, l.fails(door(site)), "boom")
+				l.apply(door(site))
+				if at := slices.IndexFunc(l.cloud.Calls(), func(c azuresim.Call) bool { return c.Write && c.Refusal == azuresim.Rejected }); at >= 0 {
+					t.Errorf("refused: %s", l.cloud.Calls()[at])
+				}
+			})
+		})
+	}
+}
+
 func TestRequestsThatLeaveTheirFirewallAreAnExposure(t *testing.T) {
 	t.Parallel()
 	wildcard := all(func(p *frontdoor.Profile) {

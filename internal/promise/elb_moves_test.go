@@ -236,5 +236,4 @@ func filled(e estate) estate {
 	return e
 }
 
-// fullQuotaMoves need no spare rule. A plan that does is refused.
-var fullQuotaMoves = []move[estate]{repoint, swapActions, weigh, replaceGroup, replaceGroup, moveTargets, numberRules, replaceBalancer}
+var fullQuotaMoves = []move[estate]{repoint, swapActions, weigh, replaceGroup, replaceGroup, moveTargets, numberRules, swapPriorities, replaceBalancer}

@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/interlock/interlock/elb"
@@ -52,6 +53,16 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 		"a hold begins when a group has been made but not filled": edited("elb-network", network, unedited,
 			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift },
 			func(e *estate, _ *elb.LoadBalancer) { e.Groups[0].Port, e.Groups[0].Hold = 9090, elb.HoldBeforeShift }),
+		"a held group outlives a balancer that is made again": edited("elb-application", application, unedited,
+			func(_ *estate, b *elb.LoadBalancer) { b.Scheme = elb.InternetFacing },
+			func(e *estate, b *elb.LoadBalancer) {
+				b.Scheme, e.Groups[0].Port, e.Groups[0].Hold = "", 9090, elb.HoldBeforeRetire
+			}),
+		"rules change places and actions with no rule to spare": edited("elb-quotas", filled(firstEstate(elb.Application)), unedited,
+			func(_ *estate, b *elb.LoadBalancer) {
+				slices.Reverse(b.Listeners[0].Rules)
+				b.Listeners[0].Rules[0].Action = elb.Forward("a")
+			}, unedited),
 		"a group is replaced while Front Door moves from a balancer's host to its name": {"clouds", []provider.Spec{behind(cloudsByHost, 8080), behind(cloudsByName, 9090)}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -45,7 +45,7 @@ func TestTheGeneratorsReachEachHardKindOfChange(t *testing.T) {
 }
 
 var mustReach = map[string][]string{
-	"elb-application": hardKinds[:5], "elb-network": hardKinds[:4], "elb-quotas": hardKinds[5:],
+	"elb-application": hardKinds[:5], "elb-network": hardKinds[:4], "elb-quotas": {"swap", "replace", "quota"},
 	"frontdoor": hardKinds, "classic": hardKinds[:5], "clouds": {"rename", "replace", goingBack, "overlap"},
 }
 

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/executor"
+	"github.com/interlock/interlock/sim/azuresim"
 )
 
 const (
@@ -76,7 +78,7 @@ func (r *runner) withMishaps(ctx context.Context, salt, seed uint64) (injected i
 		return m.injected, t.explain(err)
 	}
 	t.unruly = m.meddled
-	return m.injected, t.recover(ctx)
+	return m.injected, t.recover(ctx, m)
 }
 
 func (m *mishaps) decide(t *trial, isWrite bool) fault {
@@ -127,7 +129,7 @@ func (m *mishaps) checkError(result *interlock.Result, err error) error {
 }
 
 // recover plans afresh, as a caller does after a failure, until the change is made.
-func (t *trial) recover(ctx context.Context) (err error) {
+func (t *trial) recover(ctx context.Context, m *mishaps) (err error) {
 	t.unmeasured = true
 	for range cleanRuns {
 		if err = t.restart(); err != nil {
@@ -136,13 +138,18 @@ func (t *trial) recover(ctx context.Context) (err error) {
 		if t.unruly {
 			t.env.World.Settle()
 		}
-		hazards := t.plan.Hazards
-		if t.plan, err = t.stack.Plan(ctx, t.env.specs(t.After)...); err != nil {
-			return fmt.Errorf("planning after the faults: %w", err)
+		var plan *interlock.Plan
+		if plan, err = t.stack.Plan(ctx, t.env.specs(t.After)...); err != nil {
+			return t.explain(fmt.Errorf("planning after the faults: %w", err))
 		}
-		t.earlier = append(t.earlier, hazards...)
+		t.plan, t.earlier = plan, append(t.earlier, t.plan.Hazards...)
 		var result *interlock.Result
-		if result, err = t.apply(ctx, interlock.ApplyOptions{}); err == nil {
+		result, err = t.apply(ctx, interlock.ApplyOptions{})
+		// The other writer takes no lock. If it has raced with the run, Azure has a domain that no run can put right.
+		if m.meddled && t.env.Azure != nil && slices.ContainsFunc(t.env.Azure.Inventory(), func(r azuresim.Resource) bool { return r.Stuck }) {
+			return t.explain(errors.Join(m.checkError(result, err), t.checkStrangers()))
+		}
+		if err == nil {
 			_, err = t.judge(ctx, result)
 			return err
 		}

@@ -85,9 +85,14 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 		}
 		t.unmeasured = true
 	}
-	if t.plan, err = t.stack.Plan(ctx, env.specs(r.After)...); err != nil {
-		return nil, fmt.Errorf("planning After: %w", err)
+	plan, err := t.stack.Plan(ctx, env.specs(r.After)...)
+	if err != nil {
+		if err = fmt.Errorf("planning After: %w", err); t.plan != nil {
+			err = t.explain(err) // with the run that was killed
+		}
+		return nil, err
 	}
+	t.plan = plan
 	if r.interrupted == nil || r.interrupted.settle {
 		t.watched = t.probes()
 	}
