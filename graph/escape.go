@@ -98,7 +98,8 @@ func (e *escapeSearch) search(from, harm int) {
 		}
 		e.banned[t.setting], tried = true, append(tried, t.setting)
 	}
-	if exhausted && end.refusal != nil {
+	// A need that some fallback may meet is not the obstacle. What that fallback runs into is.
+	if exhausted && end.refusal != nil && (end.refusal.Kind != Unmet || len(end.turns) == 0) {
 		e.stuck = min(e.stuck, at)
 	}
 	for _, t := range tried {

@@ -110,3 +110,10 @@ func TestSearchAmongUselessFallbacksStopsAndSaysSo(t *testing.T) {
 	})
 	wantText(t, refuse(t, graph.NoHeadroom, limited("q", 100, groups...)).GaveUp, "true")
 }
+
+func TestRefusalNamesWhatStandsInTheWayOfTheFallbackThatMeetsANeed(t *testing.T) {
+	old := remove("old", gives("old"), holds("name", "old"))
+	next := orElse(create("next", holds("name", "next")), state("create", holds("name", "next"), gives("next")))
+	user := object("user", facts(needs("old")), state("update", needs("next")))
+	wantText(t, len(refuse(t, graph.Cycle, input(old, next, user)).Links), "3")
+}

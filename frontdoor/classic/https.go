@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -30,8 +31,8 @@ type https struct {
 	wanted HTTPS
 	// due says that Azure has to be asked, and early that this comes before the document's update.
 	due, early bool
-	// gap is set if, for a while, the host has HTTPS under other rules than before and after.
-	gap bool
+	// gap is set if, for a while, the host has HTTPS under other rules than before and after, and exposed if it is without a firewall that it has then.
+	gap, exposed bool
 }
 
 func (h *https) idle() graph.Condition {
@@ -71,7 +72,11 @@ func (d *door) planCertificates() {
 		} else if (h.gains() || loses) && !h.misroutes() {
 			// The host is without HTTPS during the update, unless that may send HTTP clients to HTTPS, or stop doing so.
 			h.early = d.reroutes(h.host, frontdoor.HTTP) != loses || replacing && !loses
-			h.gap = h.early != loses && d.reroutes(h.host, frontdoor.HTTPS) && len(d.routing(*val.EnumIf(loses, d.now, d.was), h.host, frontdoor.HTTPS)) > 0
+			meanwhile, otherwise := *val.EnumIf(loses, d.now, d.was), *val.EnumIf(loses, d.was, d.now)
+			if h.early != loses && len(d.routing(meanwhile, h.host, frontdoor.HTTPS)) > 0 {
+				h.gap = d.reroutes(h.host, frontdoor.HTTPS) || !maps.Equal(d.was.firewalls(h.host), d.now.firewalls(h.host))
+				h.exposed = len(otherwise.firewalls(h.host)) > 0 && !maps.Equal(d.was.firewalls(h.host), d.now.firewalls(h.host))
+			}
 		}
 		if h.early && h.due {
 			d.earlyDone = append(d.earlyDone, h.done())
@@ -83,7 +88,21 @@ func (d *door) reroutes(host string, protocol frontdoor.Protocol) bool {
 	return !reflect.DeepEqual(d.routing(d.was, host, protocol), d.routing(d.now, host, protocol))
 }
 
-// routing describes, by path, what becomes of a host's requests on one side of the change.
+// firewalls has those of a host's frontend, under "", and of its rules, by path.
+func (c *content) firewalls(host string) map[string]string {
+	found := map[string]string{"": val.OrZero(as[frontend](c.items[itemKey{frontendKind, host}].settings)).FirewallID}
+	for _, e := range c.items {
+		if rule := as[RoutingRule](e.settings); rule != nil && slices.Contains(rule.Frontends, host) {
+			for _, path := range rule.Paths {
+				found[strings.ToLower(path)] += rule.FirewallID
+			}
+		}
+	}
+	maps.DeleteFunc(found, func(_, id string) bool { return id == "" })
+	return found
+}
+
+// routing describes, by path, what becomes of a host's requests on one side of the change, firewalls aside.
 func (d *door) routing(c *content, host string, protocol frontdoor.Protocol) map[string][]provider.Diff {
 	paths := map[string][]provider.Diff{}
 	for _, e := range c.items {
@@ -91,7 +110,7 @@ func (d *door) routing(c *content, host string, protocol frontdoor.Protocol) map
 		if c.Disabled || rule == nil || rule.Disabled || !slices.Contains(rule.Frontends, host) || !slices.Contains(rule.protocols(), protocol) {
 			continue
 		}
-		way := RoutingRule{Forward: rule.Forward, Redirect: rule.Redirect, FirewallID: rule.FirewallID}.diff(nil)
+		way := RoutingRule{Forward: rule.Forward, Redirect: rule.Redirect}.diff(nil)
 		used := append(rule.uses()[len(rule.hosts()):], itemKey{frontendKind, host})
 		for _, engine := range d.engines {
 			if strings.EqualFold(engine.name, rule.RulesEngine) {
@@ -107,6 +126,7 @@ func (d *door) routing(c *content, host string, protocol frontdoor.Protocol) map
 				way = append(way, i.diffs...)
 			}
 		}
+		way = slices.DeleteFunc(way, func(diff provider.Diff) bool { return diff.Field == "FirewallID" })
 		for _, path := range rule.Paths {
 			paths[strings.ToLower(path)] = way
 		}
@@ -185,6 +205,9 @@ func (h *https) change(after graph.Facts) {
 	}
 	if h.gap {
 		step.Hazards = h.hazard(graph.TrafficGap, "its HTTPS and its rules change one after the other, and between the two its HTTPS requests go by the other rules", h.host)
+	}
+	if h.exposed {
+		step.Hazards = append(step.Hazards, h.hazard(graph.Exposure, "its HTTPS and its firewall change one after the other, and between the two its HTTPS requests pass the other firewall, or none", h.host)...)
 	}
 	h.add(*val.EnumIf(h.wanted.Off, "disable-https", "enable-https"), step)
 	h.reach(h.done())

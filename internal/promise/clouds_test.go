@@ -3,6 +3,7 @@ package promise
 import (
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -25,9 +26,13 @@ var cloudsFamily = family{
 		if s.Azure.Seed%3 == 0 {
 			s.Zones[0].In = scenario.Route53
 		}
+		s.Refusable = nameStillNeeded
 		s.Meddle = func(env *scenario.Env, random *rand.Rand) { doorMeddle(env, random) }
 	},
 }
+
+// nameStillNeeded is the refusal to give a new balancer the pinned name of one that Front Door needs until then.
+var nameStillNeeded = regexp.MustCompile(`(?s)no safe order \(cycle\).*must first release the balancer name shop-(blue|green)`)
 
 // The origin groups of a cloudsModel.
 const (

@@ -1,6 +1,7 @@
 package promise
 
 import (
+	"regexp"
 	"slices"
 
 	"pgregory.net/rapid"
@@ -18,6 +19,9 @@ func init() {
 		elbFamily("elb-quotas", elb.Application, fullQuotaMoves, fullQuotas),
 	)
 }
+
+// stalledByAHold is the refusal to take a host's balancer away while a hold keeps it from the next one.
+var stalledByAHold = regexp.MustCompile(`while that is held before its shift`)
 
 const elbZone = "shop.example"
 
@@ -51,6 +55,7 @@ func elbFamily(name string, kind elb.BalancerType, moves []move[estate], limits 
 		name: name, chain: chainOf(first, moves, estate.spec), neighbour: neighbour.spec(),
 		complete: func(s *scenario.Scenario) {
 			s.Zones, s.Meddle = []scenario.Zone{{Name: elbZone, In: scenario.Route53}}, meddleWithELB
+			s.Refusable = stalledByAHold
 			// With no spare rule a group is warmed at weight 0, which ends only if AWS checks it there.
 			s.AWS.Limits, s.AWS.CheckZeroWeight, s.AWS.RepeatedCreateTags = limits, limits != nil || s.AWS.Seed%3 == 0, s.AWS.Seed%5 == 0
 			// Large pages make a run cheaper. The tests of package elb have small ones.

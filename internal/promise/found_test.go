@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/elb"
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/frontdoor/classic"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim/scenario"
 )
@@ -33,6 +34,12 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 	application, network := firstEstate(elb.Application), firstEstate(elb.Network)
 	behind := func(group string, port int) provider.Spec {
 		return cloudsModel{Balancer: "web", Port: port, Routes: []frontdoor.Route{routeTo("r0", "/*", group)}}.spec()
+	}
+	bare := classic.Frontend{Host: classicHosts[0], HTTPS: classic.HTTPS{Off: true}}
+	guarded := classic.Frontend{Host: classicHosts[0], HTTPS: classic.HTTPS{KeyVaultSecretID: wildSecret}, FirewallID: classicFirewall}
+	fronted := func(pool string, frontend classic.Frontend) provider.Spec {
+		rules := []classic.RoutingRule{{Name: "r0", AllFrontends: true, Paths: []string{"/*", "/z"}, Forward: &classic.Forward{BackendPool: pool}}}
+		return classic.Spec{FrontDoors: []classic.FrontDoor{withPools(classic.FrontDoor{Name: "shopfront", Frontends: []classic.Frontend{frontend}, RoutingRules: rules})}}
 	}
 	for name, c := range map[string]found{
 		"a half-built listener opens to groups that are not checked yet": edited("elb-application", application, unedited,
@@ -63,12 +70,15 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 				slices.Reverse(b.Listeners[0].Rules)
 				b.Listeners[0].Rules[0].Action = elb.Forward("a")
 			}, unedited),
+		"a frontend gains HTTPS and a firewall":                                         {"classic", []provider.Spec{fronted("aa", bare), fronted("aa", guarded)}},
+		"and its requests go elsewhere":                                                 {"classic", []provider.Spec{fronted("aa", bare), fronted("bb", guarded)}},
+		"a frontend loses both as they do":                                              {"classic", []provider.Spec{fronted("bb", guarded), fronted("aa", bare)}},
 		"a group is replaced while Front Door moves from a balancer's host to its name": {"clouds", []provider.Spec{behind(cloudsByHost, 8080), behind(cloudsByName, 9090)}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := between(c.family, c.specs[0], c.specs[1])
-			if len(c.specs) > 2 && !testing.Short() {
+			if s.Refusable = nil; len(c.specs) > 2 && !testing.Short() {
 				s.Third, s.Crashes = c.specs[2], scenario.EveryWayOn
 			}
 			if _, err := try(t, s); err != nil {

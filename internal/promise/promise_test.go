@@ -77,9 +77,14 @@ func (p property) check(t *testing.T) {
 						rt.Fatalf("to Spec %d, with the simulators' seed %d: %v\n\n%s", position(s), seed, err, describe(chain))
 					}
 					sum.Add(tally)
-					all.add(f, chain[position(s)], s, tally)
+					if all.add(f, chain[position(s)], s, tally); tally.Transitions == 0 {
+						break // it was refused, and the rest of the chain begins with it
+					}
 				}
 			})
+			if tried := sum.Transitions + sum.Stops; sum.Refused > 1+tried/100 {
+				t.Errorf("%d plans were refused, and only %d tried", sum.Refused, tried)
+			}
 		})
 	}
 }

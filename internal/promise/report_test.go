@@ -74,7 +74,9 @@ func (r *report) add(f family, l link, s scenario.Scenario, tally scenario.Tally
 			r.rows[name] = &row{distinct: map[[sha256.Size]byte]bool{}, kinds: map[string]int{}}
 		}
 		row := r.rows[name]
-		row.Add(tally)
+		if row.Add(tally); tally.Transitions == 0 {
+			continue
+		}
 		row.distinct[sha256.Sum256(change)] = true
 		for _, kind := range hardKinds {
 			if l.isOf(f, kind) {
@@ -86,14 +88,14 @@ func (r *report) add(f family, l link, s scenario.Scenario, tally scenario.Tally
 
 // String gives two Markdown tables.
 func (r *report) String() string {
-	tried := "\n| Family | Transitions | Distinct | Crash points | Faults | Probes | With a hazard | Of those, harmful | Their requests excused |\n" + strings.Repeat("|---", 9) + "|\n"
+	tried := "\n| Family | Transitions | Distinct | Crash points | Faults | Probes | Refused | With a hazard | Of those, harmful | Their requests excused |\n" + strings.Repeat("|---", 10) + "|\n"
 	drawn := "\n| Family | " + strings.Join(hardKinds, " | ") + " |\n" + strings.Repeat("|---", len(hardKinds)+1) + "|\n"
 	for _, f := range append(slices.Clone(families), family{name: total}) {
 		row := r.rows[f.name]
 		if row == nil {
 			continue
 		}
-		tried += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %s | %s | %s |\n", f.name, row.Transitions, len(row.distinct), row.Stops, row.Faults, row.Probes,
+		tried += fmt.Sprintf("| %s | %d | %d | %d | %d | %d | %d | %s | %s | %s |\n", f.name, row.Transitions, len(row.distinct), row.Stops, row.Faults, row.Probes, row.Refused,
 			share(row.Hazardous, row.Transitions), share(row.Harmed, row.Hazardous), share(row.Excused, row.Watched))
 		drawn += "| " + f.name
 		for _, kind := range hardKinds {

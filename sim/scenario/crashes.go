@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/interlock/interlock/provider"
@@ -65,7 +66,10 @@ func (r *runner) runCrashed(ctx context.Context) (points int, err error) {
 				continue
 			}
 			killed, err := way(ctx, at)
-			if err != nil {
+			if w > 0 && killed != "" && errors.Is(err, errRefused) {
+				r.tally.Refused++
+				continue
+			} else if err != nil && (killed != "" || !errors.Is(err, errRefused)) {
 				return points, fmt.Errorf("stopped %s (%s): %w", at, killed, err)
 			}
 			if killed == "" {

@@ -64,6 +64,8 @@ type trial struct {
 	unruly, unmeasured bool
 }
 
+var errRefused = errors.New("the plan is refused")
+
 // begin builds the world as it is before the change, and plans the change.
 func (r *runner) begin(ctx context.Context) (*trial, error) {
 	env, err := r.build(ctx)
@@ -86,7 +88,9 @@ func (r *runner) begin(ctx context.Context) (*trial, error) {
 		t.unmeasured = true
 	}
 	plan, err := t.stack.Plan(ctx, env.specs(r.After)...)
-	if err != nil {
+	if err != nil && r.Refusable != nil && r.Refusable.MatchString(err.Error()) {
+		return nil, fmt.Errorf("%w: %w", errRefused, err)
+	} else if err != nil {
 		if err = fmt.Errorf("planning After: %w", err); t.plan != nil {
 			err = t.explain(err) // with the run that was killed
 		}

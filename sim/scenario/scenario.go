@@ -29,7 +29,9 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -58,6 +60,9 @@ type Scenario struct {
 	Earlier []provider.Spec
 	// AnyHazard takes the plan's hazards as they are. Each still excuses only its own requests.
 	AnyHazard bool
+	// Refusable, if set, matches the refusals that random Specs may rightly meet. [Try] counts a plan
+	// that meets one, and does not fail. The saved plan of a stopped run is never refusable.
+	Refusable *regexp.Regexp
 	// Hazards lists every hazard that the plan must have, with objects in their short
 	// form. An entry with no object stands for one or more of its kind.
 	Hazards []interlock.Allowance
@@ -177,7 +182,9 @@ func Run(t *testing.T, s Scenario) {
 // a testing/synctest bubble. It ignores Check and -short.
 func Try(ctx context.Context, s Scenario) (Tally, error) {
 	r, _, err := runOnce(ctx, s)
-	if err != nil {
+	if errors.Is(err, errRefused) {
+		return Tally{Refused: 1}, nil
+	} else if err != nil {
 		return Tally{}, err
 	}
 	for _, series := range r.series() {

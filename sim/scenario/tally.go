@@ -14,6 +14,8 @@ type Tally struct {
 	Transitions, Hazardous, Harmed int
 	// Stops counts the runs that were killed, cancelled or cut short, and then followed up.
 	Stops int
+	// Refused counts the changes, and the ways on from a crash, that ended in a refusal which [Scenario.Refusable] expects.
+	Refused int
 	// Faults counts those that were injected, and Probes the requests that the oracle sent.
 	Faults, Probes int
 	// Watched counts the distinct requests of the hazardous changes, and Excused those that a hazard would excuse.
@@ -24,7 +26,7 @@ type Tally struct {
 func (t *Tally) Add(other Tally) {
 	t.Transitions, t.Hazardous, t.Harmed = t.Transitions+other.Transitions, t.Hazardous+other.Hazardous, t.Harmed+other.Harmed
 	t.Stops, t.Faults, t.Probes = t.Stops+other.Stops, t.Faults+other.Faults, t.Probes+other.Probes
-	t.Watched, t.Excused = t.Watched+other.Watched, t.Excused+other.Excused
+	t.Watched, t.Excused, t.Refused = t.Watched+other.Watched, t.Excused+other.Excused, t.Refused+other.Refused
 }
 
 // count notes a change that was made in one go.
