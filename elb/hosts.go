@@ -18,7 +18,7 @@ func (p *planner) addresses() (addresses []provider.Address) {
 		add := func(host, field string, deferred bool) {
 			addresses = append(addresses, provider.Address{
 				Host: host, Path: fmt.Sprintf("LoadBalancers[%d].%s", i, field), For: next.ID, RecordOptions: b.Records, Deferred: deferred, IPv6: b.addressing() != IPv4Only,
-				Target: DNSName(b.Name).In(p.options.Name), HostedZoneID: HostedZoneID(b.Name).In(p.options.Name),
+				Target: DNSName(b.Name).In(p.options.Name), HostedZoneID: HostedZoneID(b.Name).In(p.options.Name), Ready: next.portsClosed(),
 			})
 		}
 		for j, host := range b.Hosts {
@@ -33,6 +33,16 @@ func (p *planner) addresses() (addresses []provider.Address) {
 		addresses = append(addresses, p.replacedHosts(b)...)
 	}
 	return addresses
+}
+
+// portsClosed keeps a host that comes to a balancer from being served by a listener that goes.
+func (b *balancer) portsClosed() (closed []graph.Need) {
+	for _, l := range b.listeners {
+		if l.Role == provider.Retiring {
+			closed = append(closed, graph.Need{Condition: finished(l.ID)})
+		}
+	}
+	return closed
 }
 
 // replacedHosts keeps the records of the hosts that a balancer drops until the certificates of

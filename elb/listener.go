@@ -159,6 +159,7 @@ func (p *planner) describeWantedListener(l *listener, o provider.Object, standin
 func (p *planner) deleteListener(l *listener, batch string) provider.Step {
 	step := provider.Step{State: graph.State{Name: "delete", Batch: batch}}
 	if batch == deletion(l.ID) {
+		step.Facts = gives(finished(l.ID))
 		step.Refusal = strangerOn(l.ID, l.live)
 		step.Run = func(ctx context.Context, _ provider.Env) error {
 			if err := p.confirmNoNewRules(ctx, l); err != nil {

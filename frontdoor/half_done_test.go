@@ -71,3 +71,9 @@ func TestAnUpgradeDoesNotWaitInACircleWithAPolicyThatGoes(t *testing.T) {
 		},
 	})
 }
+
+func TestAnOriginThatIsBeingDeletedDoesNotStandInForTheLastOne(t *testing.T) {
+	runAll(t, map[string]scenario.Scenario{"going back": {
+		Before: door(site, origins("app", origin("old"))), After: door(site, origins("app", origin("new"))), Crashes: scenario.EveryWayOn,
+	}})
+}

@@ -61,7 +61,7 @@ func (spec *Origin) describe(p *planner, n *node) {
 		}
 		return facts
 	})
-	if n.live.in("Failed") {
+	if n.live.in("Failed") || n.live.in("Deleting") {
 		n.Live.Gives = slices.DeleteFunc(n.Live.Gives, func(c graph.Condition) bool { return c == n.parent.hasOrigin() })
 	}
 	if c.was != nil {

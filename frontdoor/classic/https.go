@@ -73,10 +73,10 @@ func (d *door) planCertificates() {
 			// The host is without HTTPS during the update, unless that may send HTTP clients to HTTPS, or stop doing so.
 			h.early = d.reroutes(h.host, frontdoor.HTTP) != loses || replacing && !loses
 			meanwhile, otherwise := *val.EnumIf(loses, d.now, d.was), *val.EnumIf(loses, d.was, d.now)
-			if h.early != loses && len(d.routing(meanwhile, h.host, frontdoor.HTTPS)) > 0 {
-				h.gap = d.reroutes(h.host, frontdoor.HTTPS) || !maps.Equal(d.was.firewalls(h.host), d.now.firewalls(h.host))
-				h.exposed = len(otherwise.firewalls(h.host)) > 0 && !maps.Equal(d.was.firewalls(h.host), d.now.firewalls(h.host))
-			}
+			routed, reguarded := len(d.routing(meanwhile, h.host, frontdoor.HTTPS)) > 0, !maps.Equal(d.was.firewalls(h.host), d.now.firewalls(h.host))
+			// A firewall answers even for the paths that no rule has.
+			h.gap = h.early != loses && (routed && d.reroutes(h.host, frontdoor.HTTPS) || reguarded)
+			h.exposed = h.gap && routed && reguarded && len(otherwise.firewalls(h.host)) > 0
 		}
 		if h.early && h.due {
 			d.earlyDone = append(d.earlyDone, h.done())

@@ -37,8 +37,11 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 	}
 	bare := classic.Frontend{Host: classicHosts[0], HTTPS: classic.HTTPS{Off: true}}
 	guarded := classic.Frontend{Host: classicHosts[0], HTTPS: classic.HTTPS{KeyVaultSecretID: wildSecret}, FirewallID: classicFirewall}
-	fronted := func(pool string, frontend classic.Frontend) provider.Spec {
+	fronted := func(pool string, frontend classic.Frontend, only ...frontdoor.Protocol) provider.Spec {
 		rules := []classic.RoutingRule{{Name: "r0", AllFrontends: true, Paths: []string{"/*", "/z"}, Forward: &classic.Forward{BackendPool: pool}}}
+		for _, protocol := range only {
+			rules[0].Protocol = protocol
+		}
 		return classic.Spec{FrontDoors: []classic.FrontDoor{withPools(classic.FrontDoor{Name: "shopfront", Frontends: []classic.Frontend{frontend}, RoutingRules: rules})}}
 	}
 	for name, c := range map[string]found{
@@ -70,6 +73,19 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 				slices.Reverse(b.Listeners[0].Rules)
 				b.Listeners[0].Rules[0].Action = elb.Forward("a")
 			}, unedited),
+		"a host comes to a balancer whose port closes once another has left": edited("elb-application", application,
+			func(e *estate, b *elb.LoadBalancer) {
+				side := elb.LoadBalancer{Name: "side", Subnets: b.Subnets, Hosts: elbHosts[2:], Listeners: []elb.Listener{{Port: 80, Default: elb.Forward("b")}}}
+				b.Listeners = append(b.Listeners, elb.Listener{Port: 81, Default: elb.Forward("a")})
+				e.Balancers = append(e.Balancers, side)
+			},
+			func(e *estate, b *elb.LoadBalancer) {
+				b.Listeners, b.Hosts, e.Balancers[1].Hosts = b.Listeners[:1], elbHosts[2:], elbHosts[:1]
+			}),
+		"a frontend loses HTTPS and its rules for it, and gains a firewall": {"classic", []provider.Spec{
+			fronted("aa", classic.Frontend{Host: bare.Host, HTTPS: guarded.HTTPS}),
+			fronted("bb", classic.Frontend{Host: bare.Host, HTTPS: bare.HTTPS, FirewallID: classicFirewall}, frontdoor.HTTP),
+		}},
 		"a frontend gains HTTPS and a firewall":                                         {"classic", []provider.Spec{fronted("aa", bare), fronted("aa", guarded)}},
 		"and its requests go elsewhere":                                                 {"classic", []provider.Spec{fronted("aa", bare), fronted("bb", guarded)}},
 		"a frontend loses both as they do":                                              {"classic", []provider.Spec{fronted("bb", guarded), fronted("aa", bare)}},

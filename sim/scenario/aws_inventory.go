@@ -113,6 +113,10 @@ func (w describer) listenerLines(balancer string, l awssim.Listener) (lines []st
 		}
 	}
 	if ours(l.Tags) {
+		// AWS does not let the default certificate's entry be removed, so whether there is one depends on the listener's history.
+		if at := slices.Index(l.ExtraCertificates, l.Certificate); at >= 0 {
+			extras = slices.Delete(extras, at, at+1)
+		}
 		spec := find(w.balancer(balancer).Listeners, func(spec elb.Listener) bool { return spec.Port == l.Port })
 		lines = append(lines, fmt.Sprintf("listener %s:%d, %s [%s] and %v %s, ALPN %q, %+v, %s, %v, %v", balancer, l.Port, l.Protocol,
 			w.name(l.Certificate), distinct(extras), l.SSLPolicy, l.ALPN, l.MutualTLS, w.action(l.Default), w.attributes(l.Attributes, spec.Attributes), w.tags(l.Tags)))
