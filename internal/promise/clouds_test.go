@@ -26,7 +26,7 @@ var cloudsFamily = family{
 		if s.Azure.Seed%3 == 0 {
 			s.Zones[0].In = scenario.Route53
 		}
-		s.Refusable = nameStillNeeded
+		s.Refusable, s.AWS.PageSize = nameStillNeeded, largePages
 		s.Meddle = func(env *scenario.Env, random *rand.Rand) { doorMeddle(env, random) }
 	},
 }

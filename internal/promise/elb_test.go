@@ -23,6 +23,9 @@ func init() {
 // stalledByAHold is the refusal to take a host's balancer away while a hold keeps it from the next one.
 var stalledByAHold = regexp.MustCompile(`while that is held before its shift`)
 
+// largePages make a run cheaper. The tests of package elb have small ones.
+const largePages = 100
+
 const elbZone = "shop.example"
 
 var elbHosts = []string{"www." + elbZone, "api." + elbZone, "blog." + elbZone}
@@ -55,11 +58,9 @@ func elbFamily(name string, kind elb.BalancerType, moves []move[estate], limits 
 		name: name, chain: chainOf(first, moves, estate.spec), neighbour: neighbour.spec(),
 		complete: func(s *scenario.Scenario) {
 			s.Zones, s.Meddle = []scenario.Zone{{Name: elbZone, In: scenario.Route53}}, meddleWithELB
-			s.Refusable = stalledByAHold
+			s.Refusable, s.AWS.PageSize = stalledByAHold, largePages
 			// With no spare rule a group is warmed at weight 0, which ends only if AWS checks it there.
 			s.AWS.Limits, s.AWS.CheckZeroWeight, s.AWS.RepeatedCreateTags = limits, limits != nil || s.AWS.Seed%3 == 0, s.AWS.Seed%5 == 0
-			// Large pages make a run cheaper. The tests of package elb have small ones.
-			s.AWS.PageSize = 100
 		},
 	}
 }
