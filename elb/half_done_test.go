@@ -1,12 +1,15 @@
 package elb_test
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/elb"
+	"github.com/interlock/interlock/executor"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/awssim"
 	"github.com/interlock/interlock/sim/scenario"
@@ -164,5 +167,29 @@ func TestTradingNamesAsTheDefaultActionChangesIsATrafficGap(t *testing.T) {
 	run(t, scenario.Scenario{
 		Before: edit(site(certificate("shop", www, blog)), own), After: edit(site(wide), own, nextPage),
 		Zones: inRoute53, Hazards: interlock.Allow(interlock.TrafficGap), NoStops: true,
+	})
+}
+
+// AWS goes on showing the balancer of a group that was let go, and a plan must not depend on how long.
+func TestAGroupThatWasJustLetGoDoesNotChooseItsBalancersSuccessor(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		both := web(elb.Split(elb.Weight("app", 1), elb.Weight("api", 1)))
+		l.apply(both)
+		ctx, stop := context.WithCancel(l.ctx)
+		defer stop()
+		_, err := l.stack().Apply(ctx, l.plan(web(elb.Forward("app"))), &interlock.ApplyOptions{OnEvent: func(e interlock.Event) {
+			if e.Step == "update elb/listener/web:80" && e.State == executor.StateDone {
+				stop()
+			}
+		}})
+		if !errors.Is(err, interlock.ErrPending) {
+			l.Fatal(err)
+		}
+		both.LoadBalancers[0].Name = "front"
+		plan := l.plan(both)
+		l.world.Settle()
+		if later := l.plan(both); plan.String() != later.String() {
+			l.Errorf("the plan was\n%s\nand is later\n%s", plan, later)
+		}
 	})
 }

@@ -25,19 +25,32 @@ func (p *planner) heldFor(b *balancer) *balancer {
 // was held for it, and can serve it.
 func (p *planner) awaitsShift(b *balancer, host string) bool {
 	held := p.heldFor(b)
-	if held == nil || slices.Contains(p.unpointed(b), host) || p.pointsAt(held, host) {
+	if held == nil || slices.Contains(p.unpointed(b), host) || slices.Contains(p.recordsAt(held), host) {
 		return false
 	}
 	uncovered := slices.ContainsFunc(held.listeners, func(l *listener) bool { return l.live.certificate() != "" && !l.tls.before.mayCover(host) })
 	unrouted := b.routes(host) && !held.routes(host)
-	return !p.pointsAt(b, host) || held.live.tags[heldTag] == "" || uncovered || unrouted
+	return !slices.Contains(p.recordsAt(b), host) || held.live.tags[heldTag] == "" || uncovered || unrouted
+}
+
+// recordsAt lists the hosts whose records lead to a balancer, without those that only caches send there.
+func (p *planner) recordsAt(b *balancer) (hosts []string) {
+	if b.live == nil {
+		return nil
+	}
+	for _, pointer := range p.Pointers(b.address.DNSName) {
+		if !pointer.Cached {
+			hosts = append(hosts, pointer.Host)
+		}
+	}
+	return hosts
 }
 
 // keptByHold lists the hosts that leave the Spec, and whose records stay until the shift.
 func (p *planner) keptByHold(b *balancer) (hosts []string) {
 	if held := p.heldFor(b); held != nil && !b.spec.Records.External {
 		for _, pointer := range p.Pointers(held.address.DNSName) {
-			if pointer.Ours && p.declaring(pointer.Host) == nil {
+			if pointer.Ours && !pointer.Cached && p.declaring(pointer.Host) == nil {
 				hosts = append(hosts, pointer.Host)
 			}
 		}

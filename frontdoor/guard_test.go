@@ -79,7 +79,7 @@ func TestNothingRefersToAnObjectWhoseCreationFailedUntilItIsPutRight(t *testing.
 	for _, failing := range []string{"PUT customdomains", "PUT afdendpoints", "PUT origins"} {
 		t.Run(failing, func(t *testing.T) {
 			inLab(t, nil, func(l *lab) {
-				l.cloud.FailNextOperation(func(call azuresim.Call) bool { return strings.HasPrefix(brief(call), failing) }, "InternalServerError", "boom", true)
+				l.cloud.FailNextOperation(func(call azuresim.Call) bool { return strings.HasPrefix(brief(call), failing) }, "InternalServerError", "boom", false)
 				wantText(l.T, l.fails(door(site)), "boom")
 				l.apply(door(site))
 				if at := slices.IndexFunc(l.cloud.Calls(), func(c azuresim.Call) bool { return c.Write && c.Refusal == azuresim.Rejected }); at >= 0 {

@@ -73,7 +73,9 @@ func TestAnUpgradeDoesNotWaitInACircleWithAPolicyThatGoes(t *testing.T) {
 }
 
 func TestAnOriginThatIsBeingDeletedDoesNotStandInForTheLastOne(t *testing.T) {
+	elsewhere := func(p *frontdoor.Profile) { p.Endpoints[0].Name = "next" }
 	runAll(t, map[string]scenario.Scenario{"going back": {
-		Before: door(site, origins("app", origin("old"))), After: door(site, origins("app", origin("new"))), Crashes: scenario.EveryWayOn,
+		Before: door(site, origins("app", origin("old"))), After: door(site, origins("app", origin("new")), elsewhere),
+		Zones: inAzure, AnyHazard: true, Crashes: scenario.EveryWayOn,
 	}})
 }

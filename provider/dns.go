@@ -110,6 +110,8 @@ type Pointer struct {
 	Host string
 	// Ours says that the stack moves or removes the record when the Specs say so.
 	Ours bool
+	// Cached says that the record has moved or gone already, and only cached answers lead to the target.
+	Cached bool
 	// Settled holds once the record is as declared, or gone, and its old answer has left the
 	// caches. A step that stops serving the host at the target should need it.
 	Settled []graph.Need

@@ -53,13 +53,6 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 			func(_ *estate, b *elb.LoadBalancer) { b.Hosts = elbHosts[:2] },
 			func(_ *estate, b *elb.LoadBalancer) { b.Hosts, b.Listeners[0].Default = elbHosts[:1], elb.Forward("b") },
 			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift }),
-		"a balancer's rename is taken back just after it has let a group go": edited("elb-application", application,
-			func(_ *estate, b *elb.LoadBalancer) {
-				b.Listeners[0].Default = elb.Split(elb.Weight("a", 1), elb.Weight("b", 1))
-			},
-			func(_ *estate, b *elb.LoadBalancer) {
-				b.Name, b.RenamedFrom, b.Listeners[0].Default = "front", "web", elb.Forward("a")
-			}, unedited),
 		"a hold begins when a group has been made but not filled": edited("elb-network", network, unedited,
 			func(_ *estate, b *elb.LoadBalancer) { b.Scheme, b.Hold = elb.InternetFacing, elb.HoldBeforeShift },
 			func(e *estate, _ *elb.LoadBalancer) { e.Groups[0].Port, e.Groups[0].Hold = 9090, elb.HoldBeforeShift }),
@@ -86,6 +79,11 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 			fronted("aa", classic.Frontend{Host: bare.Host, HTTPS: guarded.HTTPS}),
 			fronted("bb", classic.Frontend{Host: bare.Host, HTTPS: bare.HTTPS, FirewallID: classicFirewall}, frontdoor.HTTP),
 		}},
+		"a hold begins when a record has moved and caches have not": edited("elb-application", application, unedited,
+			func(_ *estate, b *elb.LoadBalancer) {
+				b.Scheme, b.Listeners[0].Default = elb.InternetFacing, elb.Respond(200, "new")
+			},
+			func(_ *estate, b *elb.LoadBalancer) { b.Hold = elb.HoldBeforeShift }),
 		"a frontend gains HTTPS and a firewall":                                         {"classic", []provider.Spec{fronted("aa", bare), fronted("aa", guarded)}},
 		"and its requests go elsewhere":                                                 {"classic", []provider.Spec{fronted("aa", bare), fronted("bb", guarded)}},
 		"a frontend loses both as they do":                                              {"classic", []provider.Spec{fronted("bb", guarded), fronted("aa", bare)}},

@@ -85,7 +85,9 @@ func (zs *Zones) Pointers(target string) (pointers []provider.Pointer) {
 	for _, host := range zs.pointers[digest(target)] {
 		pointer := provider.Pointer{Host: host, Ours: true, Settled: zs.Followed(host)}
 		if z := zs.holding(host); z != nil {
-			pointer.Ours = !slices.ContainsFunc(zs.slot(z, host, addressKind).theirs(), func(r dns.Record) bool { return strings.EqualFold(targetOf(r), target) })
+			s, leadsThere := zs.slot(z, host, addressKind), func(r dns.Record) bool { return strings.EqualFold(targetOf(r), target) }
+			pointer.Ours = !slices.ContainsFunc(s.theirs(), leadsThere)
+			pointer.Cached = slices.Contains(s.timers.from, digest(target)) && !slices.ContainsFunc(s.records(), leadsThere)
 		}
 		pointers = append(pointers, pointer)
 	}
