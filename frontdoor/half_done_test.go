@@ -75,7 +75,7 @@ func TestAnUpgradeDoesNotWaitInACircleWithAPolicyThatGoes(t *testing.T) {
 func TestAnOriginThatIsBeingDeletedDoesNotStandInForTheLastOne(t *testing.T) {
 	elsewhere := func(p *frontdoor.Profile) { p.Endpoints[0].Name = "next" }
 	runAll(t, map[string]scenario.Scenario{"going back": {
-		Before: door(site, origins("app", origin("old"))), After: door(site, origins("app", origin("new")), elsewhere),
+		Before: door(site, origins("app", origin("aa"))), After: door(site, origins("app", origin("bb")), elsewhere),
 		Zones: inAzure, AnyHazard: true, Crashes: scenario.EveryWayOn,
 	}})
 }
