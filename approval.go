@@ -119,13 +119,12 @@ func (d *draft) checkApproved(approved *Plan) error {
 	return nil
 }
 
-// writesByObject counts a write that objects share once for each of them, since any of them can alter what it starts from.
 func (p *Plan) writesByObject() map[ObjectID]int {
 	writes := map[ObjectID]int{}
 	for _, step := range p.Steps {
 		for _, id := range step.Objects {
 			if !step.Wait {
-				writes[id] += len(step.Objects)
+				writes[id]++
 			}
 		}
 	}

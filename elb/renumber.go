@@ -72,7 +72,7 @@ func (l *listener) orderDiff() []provider.Diff {
 			wanted = append(wanted, r.spec.Name)
 		}
 	}
-	diff := provider.Diff{Field: "Order of rules", From: strings.Join(live, ", "), To: strings.Join(wanted, ", ")}
+	diff := provider.Diff{Field: "Order of rules", From: strings.Join(live, ", "), To: strings.Join(wanted, ", "), Kind: provider.Joint}
 	sameOrder := slices.Equal(live, slices.DeleteFunc(wanted, func(name string) bool { return !slices.Contains(live, name) }))
 	// Explicit priorities are approved one by one.
 	if l.spec.numbered() || sameOrder && !l.hasEarly() {

@@ -112,6 +112,9 @@ const (
 	Unknown DiffKind = "unknown"
 	// Chosen is a setting whose value the provider picks, so approval covers any.
 	Chosen DiffKind = "chosen"
+	// Joint is a setting whose present value the steps of other objects also change, so approval
+	// covers its new value whatever it holds by then.
+	Joint DiffKind = "joint"
 	// Tag is a label with no effect on traffic.
 	Tag DiffKind = "tag"
 	// Bookkeeping is the provider's own record, and needs no approval.

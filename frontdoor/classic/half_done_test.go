@@ -1,9 +1,12 @@
 package classic_test
 
 import (
+	"errors"
 	"testing"
 
+	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/frontdoor/classic"
+	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -21,4 +24,15 @@ func TestAFrontendWithoutItsRecordIsPointedOnceTheEdgeHasItsNewRouting(t *testin
 			run(t, scenario.Scenario{Before: c.before, After: c.after, Drift: unpoint, NoStops: true})
 		})
 	}
+}
+
+func TestASavedPlanDoesNotUndoALaterEditInTheWriteThatItShares(t *testing.T) {
+	inLab(t, azuresim.Options{ClassicOpen: true}, func(l *lab) {
+		l.apply(door(timeout(30)))
+		saved := l.plan(door(timeout(40), pool("api")))
+		l.apply(door(timeout(90)))
+		if _, err := l.stack().Apply(l.Context(), saved, nil); !errors.As(err, new(*interlock.StalePlanError)) {
+			l.Errorf("error = %v, want a stale plan", err)
+		}
+	})
 }

@@ -21,6 +21,8 @@ type family struct {
 	chain func(t *rapid.T, length int) []link
 	// neighbour is the Spec of another stack in the same account and zones.
 	neighbour provider.Spec
+	// full, if set, reports whether a Spec uses up a quota. Elsewhere, a move that fills one says so in its name.
+	full func(provider.Spec) bool
 	// complete gives a scenario its zones, options and meddling.
 	complete func(*scenario.Scenario)
 }
@@ -96,6 +98,7 @@ func (f family) step(chain []link, i int, seed uint64) scenario.Scenario {
 	}
 	s.AWS.Seed, s.Azure.Seed = seed, seed
 	f.complete(&s)
+	s.Meddle = orWithDNS(s.Zones[0].Name, s.Meddle)
 	return s
 }
 

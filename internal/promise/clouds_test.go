@@ -27,7 +27,9 @@ var cloudsFamily = family{
 			s.Zones[0].In = scenario.Route53
 		}
 		s.Refusable, s.AWS.PageSize = nameStillNeeded, largePages
-		s.Meddle = func(env *scenario.Env, random *rand.Rand) { doorMeddle(env, random) }
+		s.Meddle = func(env *scenario.Env, random *rand.Rand) {
+			[]func(*scenario.Env, *rand.Rand){doorMeddle, meddleWithELB}[random.IntN(2)](env, random)
+		}
 	},
 }
 

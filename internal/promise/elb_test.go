@@ -56,6 +56,11 @@ func elbFamily(name string, kind elb.BalancerType, moves []move[estate], limits 
 	neighbour.Balancers[0].Hosts = []string{"admin." + elbZone}
 	return family{
 		name: name, chain: chainOf(first, moves, estate.spec), neighbour: neighbour.spec(),
+		full: func(spec provider.Spec) bool {
+			most, limited := limits[awssim.LimitRulesPerBalancer]
+			declared, _ := spec.(elb.Spec)
+			return limited && len(estate{Balancers: declared.LoadBalancers}.rules()) >= most
+		},
 		complete: func(s *scenario.Scenario) {
 			s.Zones, s.Meddle = []scenario.Zone{{Name: elbZone, In: scenario.Route53}}, meddleWithELB
 			s.Refusable, s.AWS.PageSize = stalledByAHold, largePages

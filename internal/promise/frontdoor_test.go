@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
 	"github.com/interlock/interlock/sim"
 	"github.com/interlock/interlock/sim/azuresim"
@@ -115,6 +116,10 @@ func (m doorModel) groups() (names []*string) {
 	return names
 }
 
+func isA(collection string, r azuresim.Resource) bool {
+	return strings.HasSuffix(r.Type, "/"+collection)
+}
+
 // doorMeddle edits or deletes one of the objects in the stack's profile. Azure may refuse either.
 func doorMeddle(env *scenario.Env, random *rand.Rand) {
 	ours := slices.DeleteFunc(env.Azure.Inventory(), func(r azuresim.Resource) bool { return !strings.Contains(r.ID, "/profiles/shop/") })
@@ -122,6 +127,12 @@ func doorMeddle(env *scenario.Env, random *rand.Rand) {
 		return
 	}
 	r := ours[random.IntN(len(ours))]
+	// A write to a rule during one to its route, or the other way round, damages a profile for good.
+	if slices.ContainsFunc(ours, func(busy azuresim.Resource) bool {
+		return arm.InFlight(busy.State) && (isA("rules", r) && isA("routes", busy) || isA("routes", r) && isA("rules", busy))
+	}) {
+		return
+	}
 	edited := strings.NewReplacer(`"weight":1000`, `"weight":7`, `"HttpsOnly"`, `"MatchRequest"`, `"sampleSize":4`, `"sampleSize":5`, `"Found"`, `"Moved"`).Replace(r.Document)
 	if edited != r.Document && random.IntN(2) == 0 {
 		_ = env.Azure.Put(r.ID, edited)

@@ -118,7 +118,7 @@ func answer(name, path, body string) elb.Rule {
 }
 
 func TestEachRuleOfOrderAndEachLockOfAStepIsMissedWhenTakenOut(t *testing.T) {
-	const traffic, refused, conflict = "traffic: ", "refused write: ", "409: Conflict"
+	const traffic, refused, conflict = "traffic: ", "refused write: ", "write out of turn: "
 	plain, ruled := doorWith(nil), doorWith(redirects("/here", "/x", "/z"))
 	full, traded := plain, plain
 	for i := range doorMostEndpoints - 1 {
@@ -192,29 +192,19 @@ func TestEachRuleOfOrderAndEachLockOfAStepIsMissedWhenTakenOut(t *testing.T) {
 	}
 }
 
-// harmOf returns the checks that a mutant breaks, and the writes that Azure turned away. The world that it starts from is built without it.
+// harmOf returns the checks that a mutant breaks. The world that it starts from is built without it.
 func harmOf(t *testing.T, s scenario.Scenario, mutate func(*provider.Object)) (harm string) {
-	var built *scenario.Env
-	s.Drift = func(env *scenario.Env) error { built = env; return nil }
+	built := false
+	s.Drift = func(*scenario.Env) error { built = true; return nil }
 	s.Wrap = func(p provider.Provider) provider.Provider {
-		if built == nil {
+		if !built {
 			return p
 		}
 		return mutant{p, mutate}
 	}
 	synctest.Test(t, func(t *testing.T) {
 		if _, err := scenario.Try(t.Context(), s); err != nil {
-			harm, _, _ = strings.Cut(err.Error(), "\n\nPlan for")
-		}
-		if built == nil || built.Azure == nil {
-			return
-		}
-		for _, call := range built.Azure.Calls() {
-			if call.Refusal == azuresim.Rejected && call.Write {
-				harm += fmt.Sprint("\nrefused write: ", call)
-			} else if call.Status == http.StatusConflict {
-				harm += fmt.Sprint("\n", call)
-			}
+			harm = err.Error()
 		}
 	})
 	return harm

@@ -31,6 +31,10 @@ func TestMain(m *testing.M) {
 	if len(all.rows) > 0 && (*long || testing.Verbose()) {
 		fmt.Print(&all)
 	}
+	if err := all.judge(*long && !given["test.run"]); err != nil && code == 0 {
+		fmt.Println("FAIL:", err)
+		code = 1
+	}
 	os.Exit(code)
 }
 

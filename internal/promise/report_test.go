@@ -15,11 +15,11 @@ import (
 	"github.com/interlock/interlock/sim/scenario"
 )
 
-// hardKinds are the changes that the generators must reach. A move is of a kind if its name, or its family's, has the word.
+// hardKinds are the changes that the generators must reach. A move is of a kind if its name has the word.
 var hardKinds = []string{"rename", "swap", "replace", goingBack, "overlap", "quota"}
 
 func (l link) isOf(f family, kind string) bool {
-	return slices.ContainsFunc(l.moves, func(move string) bool { return strings.Contains(f.name+" "+move, kind) })
+	return kind == "quota" && f.full != nil && f.full(l.spec) || slices.ContainsFunc(l.moves, func(move string) bool { return strings.Contains(move, kind) })
 }
 
 func TestTheGeneratorsReachEachHardKindOfChange(t *testing.T) {
@@ -27,7 +27,7 @@ func TestTheGeneratorsReachEachHardKindOfChange(t *testing.T) {
 		drawn := map[string]int{}
 		chains := rapid.Custom(func(t *rapid.T) []link { return f.chain(t, 5) })
 		for seed := range 100 {
-			for _, l := range chains.Example(seed) {
+			for _, l := range chains.Example(seed)[1:] {
 				for _, kind := range hardKinds {
 					if l.isOf(f, kind) {
 						drawn[kind]++
@@ -82,6 +82,44 @@ func (r *report) add(f family, l link, s scenario.Scenario, tally scenario.Tally
 			if l.isOf(f, kind) {
 				row.kinds[kind]++
 			}
+		}
+	}
+}
+
+// judge keeps hazards from buying the pass, and the whole long form from falling short.
+func (r *report) judge(whole bool) error {
+	var sum scenario.Tally
+	if row := r.rows[total]; row != nil {
+		sum = row.Tally
+	}
+	switch {
+	case whole && (sum.Transitions < 10_000 || sum.Stops < 100_000):
+		return fmt.Errorf("the long form had only %d transitions and %d crash points", sum.Transitions, sum.Stops)
+	case len(r.rows) <= len(families) || sum.Transitions < 100:
+		return nil // too few to tell
+	case sum.Hazardous > sum.Transitions/4:
+		return fmt.Errorf("%s of the changes have a hazard", share(sum.Hazardous, sum.Transitions))
+	case sum.Harmed < sum.Hazardous/4:
+		return fmt.Errorf("only %s of the changes that have a hazard harm any request", share(sum.Harmed, sum.Hazardous))
+	case sum.Excused > sum.Watched*2/3:
+		return fmt.Errorf("hazards excuse %s of the requests of their changes", share(sum.Excused, sum.Watched))
+	}
+	return nil
+}
+
+func TestHazardsDoNotBuyThePass(t *testing.T) {
+	for want, tally := range map[string]scenario.Tally{
+		"<nil>":                      {Transitions: 20, Hazardous: 2, Harmed: 1, Watched: 10, Excused: 3},
+		"100.0% of the changes have": {Transitions: 20, Hazardous: 20, Harmed: 20},
+		"only 0.0% of the changes":   {Transitions: 20, Hazardous: 2},
+		"hazards excuse 100.0%":      {Transitions: 20, Hazardous: 2, Harmed: 1, Watched: 10, Excused: 10},
+	} {
+		r := report{rows: map[string]*row{}}
+		for _, f := range families {
+			r.add(f, link{spec: f.neighbour}, scenario.Scenario{}, tally)
+		}
+		if got := fmt.Sprint(r.judge(false)); !strings.Contains(got, want) {
+			t.Errorf("%+v is judged %q, want %q", tally, got, want)
 		}
 	}
 }

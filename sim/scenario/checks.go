@@ -10,6 +10,7 @@ import (
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/azuresim"
 )
 
 const mostViolationsShown = 5
@@ -59,6 +60,20 @@ func checkRefusals(writes []write) error {
 		}
 		if call.applied {
 			unconfirmed[call.swap] = call.lost
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// checkTurns is for a run that has Azure to itself, and has been told how much it takes at once.
+func (t *trial) checkTurns() error {
+	if t.Azure.Concurrency != azuresim.Overlapping && !t.FrontDoor.Serial {
+		return nil
+	}
+	var errs []error
+	for _, call := range t.writes() {
+		if call.overlaps {
+			errs = append(errs, fmt.Errorf("write out of turn: %s", call))
 		}
 	}
 	return errors.Join(errs...)

@@ -51,6 +51,7 @@ type write struct {
 	applied  bool
 	rejected bool // for its order or content
 	lost     bool // its reply never came
+	overlaps bool // refused because another operation was running
 	// swap names what a compare-and-swap wrote, and conflict says that the comparison failed.
 	swap     string
 	conflict bool

@@ -68,8 +68,9 @@ func (r *runner) runCrashed(ctx context.Context) (points int, err error) {
 			killed, err := way(ctx, at)
 			if w > 0 && killed != "" && errors.Is(err, errRefused) {
 				r.tally.Refused++
-				continue
-			} else if err != nil && (killed != "" || !errors.Is(err, errRefused)) {
+				killed, err = r.stopAndResume(ctx, at) // that way on must still be open
+			}
+			if err != nil && (killed != "" || !errors.Is(err, errRefused)) {
 				return points, fmt.Errorf("stopped %s (%s): %w", at, killed, err)
 			}
 			if killed == "" {
@@ -92,8 +93,8 @@ func (r *runner) goingOnTo(ctx context.Context, next provider.Spec) (*runner, er
 }
 
 func (r *runner) afterCrash(ctx context.Context, at stop) (killed string, err error) {
-	// So each write is followed in both ways, by one Spec or the other.
-	r.interrupted.stop, r.interrupted.settle = at, at.early == (at.n%2 == 0)
+	// A crash at one write and one before the next leave the same writes made, so each such state is followed in both ways.
+	r.interrupted.stop, r.interrupted.settle = at, at.early
 	t, err := r.begin(ctx)
 	if err != nil || r.interrupted.killed == "" {
 		return r.interrupted.killed, err

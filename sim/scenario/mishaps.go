@@ -2,18 +2,17 @@ package scenario
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/interlock/interlock"
 	"github.com/interlock/interlock/executor"
-	"github.com/interlock/interlock/sim/azuresim"
 )
 
 const (
@@ -21,12 +20,16 @@ const (
 	mishapRate = 0.06
 	// hangTime is how long a call that times out takes.
 	hangTime = 2 * time.Minute
-	// cleanRuns is how many it may take to converge once the faults have ended. What failed may first have to be seen to.
-	cleanRuns = 3
+	// cleanRuns is how many it may take to converge after a failed operation, which the first of them may still be waiting for.
+	cleanRuns = 2
 )
 
 // causes has what the error of a run may blame, of all that was injected.
 var causes = regexp.MustCompile(`Injected fault|connection reset|failed to provision|could not be provisioned|state failed`)
+
+// racing has the writes that wait for the other writer. Overlapping writes to a rule and its route damage a profile for
+// good, and only a lock that both take can prevent that.
+var racing = regexp.MustCompile(`(?i)/(rules|routes)/`)
 
 // mishaps injects seeded faults into one run.
 type mishaps struct {
@@ -34,14 +37,16 @@ type mishaps struct {
 	random *rand.Rand
 	kinds  []fault
 	// lasting is set once the token has expired, which every later call meets.
-	lasting, meddled bool
-	injected         int
+	lasting, meddled, failed bool
+	// meddling is closed once the other writer has done.
+	meddling chan struct{}
+	injected int
 }
 
 // runWithMishaps makes the change under faults, once for each seed, and then without them.
 func (r *runner) runWithMishaps(ctx context.Context) (injected int, err error) {
 	for seed := range uint64(r.Mishaps) {
-		n, err := r.withMishaps(ctx, r.AWS.Seed+r.Azure.Seed, seed)
+		n, err := r.withMishaps(ctx, max(r.AWS.Seed, r.Azure.Seed), seed)
 		if injected += n; err != nil {
 			return injected, fmt.Errorf("with the faults of seed %d: %w", seed, err)
 		}
@@ -68,7 +73,7 @@ func (r *runner) withMishaps(ctx context.Context, salt, seed uint64) (injected i
 	}
 	var restores []func()
 	for _, s := range t.env.services {
-		restores = append(restores, s.intercept(func(_ fmt.Stringer, isWrite bool) fault { return m.decide(t, isWrite) }))
+		restores = append(restores, s.intercept(func(call fmt.Stringer, isWrite bool) fault { return m.decide(t, call, isWrite) }))
 	}
 	result, err := t.apply(ctx, interlock.ApplyOptions{})
 	for _, restore := range restores {
@@ -77,11 +82,13 @@ func (r *runner) withMishaps(ctx context.Context, salt, seed uint64) (injected i
 	if err := m.checkError(result, err); err != nil {
 		return m.injected, t.explain(err)
 	}
-	t.unruly = m.meddled
+	if t.unruly = m.meddled; t.unruly {
+		t.excused = len(t.writes())
+	}
 	return m.injected, t.recover(ctx, m)
 }
 
-func (m *mishaps) decide(t *trial, isWrite bool) fault {
+func (m *mishaps) decide(t *trial, call fmt.Stringer, isWrite bool) fault {
 	m.mu.Lock()
 	f := noFault
 	if m.lasting {
@@ -92,18 +99,25 @@ func (m *mishaps) decide(t *trial, isWrite bool) fault {
 	if f == failOperation && !isWrite || f == meddle && m.meddled {
 		f = noFault
 	}
-	if f != noFault {
+	if f != noFault && !m.lasting {
 		m.injected++
 	}
-	m.lasting, m.meddled = f == expire, m.meddled || f == meddle
-	random := rand.New(rand.NewPCG(m.random.Uint64(), 0))
+	if f == meddle {
+		m.meddling = make(chan struct{})
+	}
+	m.lasting, m.meddled, m.failed = f == expire, m.meddled || f == meddle, m.failed || f == failOperation
+	random, meddling := rand.New(rand.NewPCG(m.random.Uint64(), 0)), m.meddling
 	m.mu.Unlock()
+	if f != meddle && meddling != nil && isWrite && racing.MatchString(call.String()) {
+		<-meddling
+	}
 	switch f {
 	case timeOut:
 		time.Sleep(hangTime)
 		return []fault{cutConnection, loseReply}[random.IntN(2)]
 	case meddle:
 		t.disowningDeletions(func() { t.Meddle(t.env, random) })
+		close(meddling)
 		return noFault
 	}
 	return f
@@ -114,7 +128,7 @@ func (m *mishaps) checkError(result *interlock.Result, err error) error {
 	if err == nil {
 		return nil
 	}
-	if result == nil || strings.Contains(err.Error(), "panic") || strings.Contains(err.Error(), "interlock has a fault") {
+	if result == nil || ownFault(err) {
 		return err
 	}
 	for _, step := range result.Steps {
@@ -128,10 +142,18 @@ func (m *mishaps) checkError(result *interlock.Result, err error) error {
 	return nil
 }
 
+func ownFault(err error) bool {
+	return strings.Contains(err.Error(), "panic") || strings.Contains(err.Error(), "interlock has a fault")
+}
+
 // recover plans afresh, as a caller does after a failure, until the change is made.
 func (t *trial) recover(ctx context.Context, m *mishaps) (err error) {
 	t.unmeasured = true
-	for range cleanRuns {
+	runs := 1
+	if m.failed {
+		runs = cleanRuns
+	}
+	for range runs {
 		if err = t.restart(); err != nil {
 			return err
 		}
@@ -144,61 +166,53 @@ func (t *trial) recover(ctx context.Context, m *mishaps) (err error) {
 		}
 		t.plan, t.earlier = plan, append(t.earlier, t.plan.Hazards...)
 		var result *interlock.Result
-		result, err = t.apply(ctx, interlock.ApplyOptions{})
-		// The other writer takes no lock. If it has raced with the run, Azure has a domain that no run can put right.
-		if m.meddled && t.env.Azure != nil && slices.ContainsFunc(t.env.Azure.Inventory(), func(r azuresim.Resource) bool { return r.Stuck }) {
-			return t.explain(errors.Join(m.checkError(result, err), t.checkStrangers()))
-		}
-		if err == nil {
+		if result, err = t.apply(ctx, interlock.ApplyOptions{}); err == nil {
 			_, err = t.judge(ctx, result)
 			return err
+		} else if unclear := m.checkError(result, err); unclear != nil {
+			return t.explain(unclear)
 		}
 	}
-	return t.explain(fmt.Errorf("not done in %d runs without faults: %w", cleanRuns, err))
+	return t.explain(fmt.Errorf("not done in %d runs without faults: %w", runs, err))
 }
 
-// runDenied fails each read of a plan in turn, and all like it. What cannot be read must never be
-// taken for absent: the plan is refused, or deletes and creates no more than it would have.
+// runDenied fails each read of a plan in turn. What cannot be read must never be taken for
+// absent: the plan is refused, or is the one that it would have been.
 func (r *runner) runDenied(ctx context.Context) (denials int, err error) {
 	t, err := r.begin(ctx)
 	if err != nil {
 		return 0, err
 	}
 	t.oracle.Stop()
-	var reads sync.Map
-	plan := func(decide func(read string) fault) (*interlock.Plan, error) {
-		for _, s := range t.env.services {
-			defer s.intercept(func(call fmt.Stringer, _ bool) fault {
-				_, read, _ := strings.Cut(call.String(), " ") // after its time
-				return decide(read)
-			})()
-		}
-		return t.stack.Plan(ctx, t.env.specs(t.After)...)
-	}
-	if _, err := plan(func(read string) fault { reads.Store(read, true); return noFault }); err != nil {
-		return 0, err
-	}
-	var all []string
-	for read := range reads.Range {
-		all = append(all, read.(string))
-	}
-	slices.Sort(all)
-	for i, denied := range all {
-		denials++
-		got, err := plan(func(read string) fault {
-			if read == denied {
-				return []fault{deny, expire}[i%2]
-			}
-			return noFault
-		})
-		if err != nil && !causes.MatchString(err.Error()) {
+	for ; ; denials++ {
+		got, denied, err := t.planDenying(ctx, denials+1, []fault{deny, expire}[denials%2])
+		switch {
+		case denied == "":
+			return denials, err
+		case err != nil && !causes.MatchString(err.Error()):
 			return denials, fmt.Errorf("with %q denied, the error does not say so: %w", denied, err)
-		}
-		if err == nil && !slices.Equal(actions(got), actions(t.plan)) {
+		case err == nil && !slices.Equal(actions(got), actions(t.plan)):
 			return denials, fmt.Errorf("with %q denied, the plan is\n%s\nand not\n%s", denied, got, t.plan)
 		}
 	}
-	return denials, nil
+}
+
+// planDenying also returns the nth read, or "" if the plan has fewer.
+func (t *trial) planDenying(ctx context.Context, n int, f fault) (*interlock.Plan, string, error) {
+	var reads atomic.Int64
+	var met atomic.Value
+	for _, s := range t.env.services {
+		defer s.intercept(func(call fmt.Stringer, _ bool) fault {
+			if reads.Add(1) != int64(n) {
+				return noFault
+			}
+			met.Store(call.String())
+			return f
+		})()
+	}
+	plan, err := t.stack.Plan(ctx, t.env.specs(t.After)...)
+	denied, _ := met.Load().(string)
+	return plan, denied, err
 }
 
 func actions(plan *interlock.Plan) (all []string) {

@@ -59,9 +59,11 @@ type trial struct {
 	watched      []sim.Request
 	// earlier has the hazards of the plans that the trial has left behind.
 	earlier []interlock.Hazard
-	// unruly says that requests and writes may fail through no fault of this run's, and unmeasured
+	// unruly says that requests may fail through no fault of this run's, and unmeasured
 	// that it may cost more than the one that was not stopped.
 	unruly, unmeasured bool
+	// excused counts the first writes, which met another's edit that their plan could not know of.
+	excused int
 }
 
 var errRefused = errors.New("the plan is refused")
@@ -165,7 +167,7 @@ func (r *runner) run(ctx context.Context) (*Outcome, error) {
 	start := time.Now()
 	result, err := t.apply(ctx, interlock.ApplyOptions{})
 	if err != nil {
-		return nil, t.explain(err)
+		return nil, t.explain(errors.Join(err, checkRefusals(t.writes())))
 	}
 	r.unstopped = &measures{took: time.Since(start), certificates: t.requested()}
 	for _, step := range result.Steps {
@@ -175,7 +177,7 @@ func (r *runner) run(ctx context.Context) (*Outcome, error) {
 	}
 	outcome, err := t.judge(ctx, result)
 	t.count(outcome.Traffic)
-	return outcome, err
+	return outcome, errors.Join(t.explain(t.checkTurns()), err)
 }
 
 func (t *trial) apply(ctx context.Context, options interlock.ApplyOptions) (*interlock.Result, error) {
@@ -200,9 +202,9 @@ func (t *trial) judge(ctx context.Context, result *interlock.Result) (*Outcome, 
 		}
 	}
 	t.tally.Probes += outcome.Traffic.Sent
-	var conduct error
+	conduct := checkRefusals(t.writes()[t.excused:])
 	if !t.unruly {
-		conduct = errors.Join(t.checkTraffic(outcome.Traffic), checkRefusals(t.writes()))
+		conduct = errors.Join(t.checkTraffic(outcome.Traffic), conduct)
 	}
 	return outcome, t.explain(errors.Join(
 		conduct, t.checkStrangers(), t.checkRecords(),
