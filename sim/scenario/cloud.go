@@ -49,9 +49,10 @@ type write struct {
 	fmt.Stringer
 	at       time.Time
 	applied  bool
-	rejected bool // for its order or content
-	lost     bool // its reply never came
-	overlaps bool // refused because another operation was running
+	rejected bool   // for its order or content
+	lost     bool   // its reply never came
+	overlaps bool   // refused because another operation was running
+	refusal  string // the service's words
 	// swap names what a compare-and-swap wrote, and conflict says that the comparison failed.
 	swap     string
 	conflict bool

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -82,6 +83,9 @@ func (r *runner) withMishaps(ctx context.Context, salt, seed uint64) (injected i
 	if err := m.checkError(result, err); err != nil {
 		return m.injected, t.explain(err)
 	}
+	for _, step := range result.Steps {
+		t.undoErr = errors.Join(t.undoErr, step.UndoErr)
+	}
 	if t.unruly = m.meddled; t.unruly {
 		t.excused = len(t.writes())
 	}
@@ -140,6 +144,11 @@ func (m *mishaps) checkError(result *interlock.Result, err error) error {
 		return fmt.Errorf("the error does not name what was injected: %w", err)
 	}
 	return nil
+}
+
+// isRefusedUndo is for a slot whose taker failed, and took it all the same. Only asking for it back shows that.
+func (t *trial) isRefusedUndo(w write) bool {
+	return t.undoErr != nil && w.refusal != "" && strings.Contains(t.undoErr.Error(), w.refusal)
 }
 
 func ownFault(err error) bool {

@@ -64,6 +64,8 @@ type trial struct {
 	unruly, unmeasured bool
 	// excused counts the first writes, which met another's edit that their plan could not know of.
 	excused int
+	// undoErr is why a run under faults could not give a slot back.
+	undoErr error
 }
 
 var errRefused = errors.New("the plan is refused")
@@ -202,7 +204,7 @@ func (t *trial) judge(ctx context.Context, result *interlock.Result) (*Outcome, 
 		}
 	}
 	t.tally.Probes += outcome.Traffic.Sent
-	conduct := checkRefusals(t.writes()[t.excused:])
+	conduct := checkRefusals(slices.DeleteFunc(t.writes()[t.excused:], t.isRefusedUndo))
 	if !t.unruly {
 		conduct = errors.Join(t.checkTraffic(outcome.Traffic), conduct)
 	}

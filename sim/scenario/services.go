@@ -61,8 +61,8 @@ func (s azureService) writes() (writes []write) {
 			writes = append(writes, write{
 				Stringer: call, at: call.At, applied: call.Code == "", rejected: call.Refusal == azuresim.Rejected, lost: call.Fault == azuresim.LoseReply(),
 				swap: call.Method + " " + strings.ToLower(call.Path), conflict: call.Status == http.StatusPreconditionFailed,
-				overlaps: call.Status == http.StatusConflict && strings.Contains(call.Message, "another operation is in progress"),
-				addTo:    func(o *Outcome) { o.AzureWrites = append(o.AzureWrites, call) },
+				refusal: call.Message, overlaps: call.Status == http.StatusConflict && strings.Contains(call.Message, "another operation is in progress"),
+				addTo: func(o *Outcome) { o.AzureWrites = append(o.AzureWrites, call) },
 			})
 		}
 	}
