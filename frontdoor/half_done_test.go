@@ -79,3 +79,10 @@ func TestAnOriginThatIsBeingDeletedDoesNotStandInForTheLastOne(t *testing.T) {
 		Zones: inAzure, AnyHazard: true, Crashes: scenario.EveryWayOn,
 	}})
 }
+
+func TestAnUpgradeDoesNotMapAPolicyThatIsBeingDeleted(t *testing.T) {
+	runAll(t, map[string]scenario.Scenario{"as it is wanted again": {
+		Before: door(site, policy("cover")), After: door(site, premium), Third: door(site, policy("cover"), premium),
+		Zones: inAzure, AnyHazard: true, Crashes: scenario.EveryWayOn,
+	}})
+}

@@ -138,7 +138,7 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 // has such a firewall only if its own is declared, and else must be gone by then.
 func (s *site) firewallAtUpgrade(c *policy) string {
 	switch {
-	case s.tier == s.liveTier || c.was == nil || c.node.foreign():
+	case s.tier == s.liveTier || c.was == nil || c.node.foreign() || c.node.live.in("Deleting"):
 		return ""
 	case c.now != nil:
 		return c.now.Firewall
