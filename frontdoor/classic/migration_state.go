@@ -136,7 +136,7 @@ func (m *migration) checkOwners(ctx context.Context) error {
 		problems.Add("Migration.Profile", fmt.Sprintf("%s is %s, and not to %s", m.door.ID, m.door.Properties.ResourceState, m.profileID), "name the profile that its migration made")
 	case m.profile != nil && !related:
 		problems.Add("Migration.Profile", fmt.Sprintf("%s exists, and is not from this front door", m.profileID), "choose another name")
-	case m.profile != nil && !m.door.migrated() && !(m.door.migrating() && m.profile.awaitsCommit()):
+	case m.profile != nil && !m.door.migrated() && (!m.door.migrating() || !m.profile.awaitsCommit()):
 		problems.Add("Migration.Profile", fmt.Sprintf("the front door is %s and its profile %s, which fit no stage of a migration", m.door.Properties.ResourceState, m.profile.Properties.ResourceState), "call again later, or look at both in Azure")
 	case profile != "" && profile != m.Stack:
 		problems.Add("Migration.Stack", fmt.Sprintf("%s belongs to %s", m.profileID, m.profile.Tags.Owner()), "leave it to that stack")
