@@ -213,6 +213,7 @@ func TestTodaysRefusalsArePassedOnWithTheWayOut(t *testing.T) {
 		if l.world.Settle(); !l.serves("http://" + host("www")) {
 			t.Error("the old host was let go for one that Azure refused")
 		}
-		l.want(l.apply(door(vaulted("www"), timeout(40))), "DNS, "+put+", POST enableHttps")
+		l.want(l.apply(door(plain("www"))), "DNS") // the record of the host that Azure refused
+		l.want(l.apply(door(vaulted("www"), timeout(40))), put+", POST enableHttps")
 	})
 }
