@@ -96,8 +96,9 @@ func TestRequestsThatLeaveTheirFirewallAreAnExposure(t *testing.T) {
 		p.Domains = append(p.Domains, frontdoor.Domain{Name: "wild", Host: "*.example.com"})
 	}, route("wild", "/*", "app", "wild"), policy("cover", "wild"))
 	for name, c := range map[string]struct{ before, after frontdoor.Spec }{
-		"from a wildcard":      {door(wildcard), door(wildcard, site)},
-		"with a renamed route": {door(site, policy("cover", "www")), door(route("main", "/*", "app", "www", "bare"), policy("cover", "www"))},
+		"from a wildcard":                       {door(wildcard), door(wildcard, site)},
+		"from a wildcard that this plan covers": {door(wildcard, func(p *frontdoor.Profile) { p.SecurityPolicies = nil }), door(wildcard, site)},
+		"with a renamed route":                  {door(site, policy("cover", "www")), door(route("main", "/*", "app", "www", "bare"), policy("cover", "www"))},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, nil, func(l *lab) {

@@ -1,9 +1,12 @@
 package frontdoor_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/interlock/interlock/frontdoor"
+	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -34,6 +37,56 @@ func TestOriginsTradeBeingEnabled(t *testing.T) {
 	run(t, scenario.Scenario{
 		Before: door(origins("app", origin("aa"), off("bb")), site), After: door(origins("app", off("aa"), origin("bb")), site),
 		Check: wantOrder("PUT origins/bb", "PUT origins/aa"),
+	})
+}
+
+func TestNothingCountsOnAnOriginWhoseUpdateFails(t *testing.T) {
+	t.Parallel()
+	moved, off := origin("aa"), origin("bb")
+	moved.Host, off.Disabled = provider.Literal("moved.example.org"), true
+	one, two := origins("app", origin("aa")), origins("app", origin("aa"), origin("bb"))
+	overriding := func(prefix string) edit {
+		return all(ruleSet("set", override("x", prefix, "app")), site, running("set"))
+	}
+	for name, c := range map[string]struct{ before, after frontdoor.Spec }{
+		"a route":                    {door(one, site), door(origins("app", moved), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))},
+		"a rule":                     {door(one, overriding("/x")), door(origins("app", moved), overriding("/y"))},
+		"an origin that is deleted":  {door(two, site), door(origins("app", moved), site)},
+		"an origin that is disabled": {door(two, site), door(origins("app", moved, off), site)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			inLab(t, nil, func(l *lab) {
+				l.apply(c.before)
+				earlier := len(l.cloud.Calls())
+				l.cloud.FailNextOperation(func(c azuresim.Call) bool { return brief(c) == "PUT origins/aa" }, "BadRequest", "It broke.", false)
+				wantText(t, l.fails(c.after), "It broke.")
+				for _, call := range l.cloud.Calls()[earlier:] {
+					if call.Write && brief(call) != "PUT origins/aa" {
+						t.Errorf("%s was sent", brief(call))
+					}
+				}
+				l.apply(c.after)
+			})
+		})
+	}
+}
+
+func TestARouteDoesNotWaitForAnOriginThatItCanDoWithout(t *testing.T) {
+	moved := origin("aa")
+	moved.Host = provider.Literal("moved.example.org")
+	inLab(t, nil, func(l *lab) {
+		l.apply(door(origins("app", origin("aa"), origin("bb")), site))
+		l.cloud.Intercept(func(call azuresim.Call) (fault azuresim.Fault) {
+			if brief(call) == "PUT origins/aa" {
+				return azuresim.Fail(403, "RequestDisallowedByPolicy")
+			}
+			return fault
+		})
+		earlier := len(l.writes())
+		wantText(t, l.fails(door(origins("app", moved, origin("bb")), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))), "RequestDisallowedByPolicy")
+		if got := briefs(l.writes()[earlier:]); !slices.Equal(got, []string{"PUT routes/site"}) {
+			t.Errorf("the writes were %v", got)
+		}
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/frontdoor/internal/naming"
+	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/arm"
 	"github.com/interlock/interlock/provider"
@@ -55,15 +56,17 @@ func (p *planner) describe() (*provider.Description, error) {
 		slices.SortStableFunc(s.nodes, func(a, b *node) int { return position(a) - position(b) })
 		nodes, p.waits = append(nodes, s.nodes...), append(p.waits, p.awaitOperations(s)...)
 	}
-	var objects []provider.Object
 	for _, n := range nodes {
 		settings := blank[n.kind]
 		if n.wanted() {
 			settings = n.declared.settings
 		}
 		settings.describe(p, n)
-		objects = append(objects, p.finish(n))
 	}
+	for _, s := range p.sites {
+		s.awaitUpdatedOrigins()
+	}
+	objects := val.Map(nodes, p.finish)
 	return &provider.Description{Objects: slices.Concat(p.waits, objects), Limits: p.limits, Addresses: p.addresses, Proofs: p.proofs}, p.problems.Err()
 }
 

@@ -227,9 +227,9 @@ func (r *route) exposure() []graph.Hazard {
 			had = append(had, s.routes[n].hosts(s.routes[n].was)...)
 		}
 	}
-	covered := func(host *node) bool { return s.cover.was[host] != nil }
 	// A policy of this very plan can take effect before the route is written.
-	guarded := slices.ContainsFunc(had, func(host *node) bool { return covered(host) || s.cover.now[host] != nil })
+	covered := func(host *node) bool { return s.cover.was[host] != nil || s.cover.now[host] != nil }
+	guarded := slices.ContainsFunc(had, covered)
 	bare := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool {
 		if s.cover.now[host] != nil || slices.Contains(had, host) {
 			return true
