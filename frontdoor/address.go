@@ -143,7 +143,7 @@ func (p *planner) dangling(endpoint *node) []graph.Hazard {
 			domain, ok := d.settings.(*Domain)
 			return ok && domain.Records.Adopt && domain.normal().Host == found.Host
 		}
-		if !found.Ours && !slices.ContainsFunc(p.spec.declarations(), adopts) {
+		if !found.Ours && !slices.ContainsFunc(p.declarations, adopts) {
 			hosts = append(hosts, found.Host)
 		}
 	}

@@ -2,6 +2,7 @@ package frontdoor
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/resourcemanager/cdn/armcdn/v2"
@@ -23,17 +24,40 @@ func (d Domain) name() string {
 	return naming.OfHost(d.Host)
 }
 
-// resolveDomains turns names and hosts into the lower-case names of the domains that stay.
-func (p *Profile) resolveDomains(listed []string, all bool) []string {
-	wanted := map[string]bool{}
-	for _, text := range listed {
-		wanted[hostname.Normal(text)] = true
-	}
-	var names []string
+// domainIndex has the domains that stay in a profile.
+type domainIndex struct {
+	names []string // in lower case
+	// positions has where in names each name and each host leads.
+	positions map[string][]int
+}
+
+func (p *Profile) domainIndex() domainIndex {
+	index := domainIndex{positions: map[string][]int{}}
 	for _, d := range p.Domains {
-		if name := strings.ToLower(d.name()); d.Adoption != AdoptAndDelete && (all || wanted[name] || wanted[hostname.Normal(d.Host)]) {
-			names = append(names, name)
+		if d.Adoption == AdoptAndDelete {
+			continue
 		}
+		name := strings.ToLower(d.name())
+		for _, text := range []string{name, hostname.Normal(d.Host)} {
+			index.positions[text] = append(index.positions[text], len(index.names))
+		}
+		index.names = append(index.names, name)
+	}
+	return index
+}
+
+// resolve turns names and hosts into names, in the order of the profile's domains.
+func (x domainIndex) resolve(listed []string, all bool) (names []string) {
+	if all {
+		return slices.Clone(x.names)
+	}
+	var positions []int
+	for _, text := range listed {
+		positions = append(positions, x.positions[hostname.Normal(text)]...)
+	}
+	slices.Sort(positions)
+	for _, at := range slices.Compact(positions) {
+		names = append(names, x.names[at])
 	}
 	return names
 }

@@ -21,8 +21,8 @@ func (s SecurityPolicy) normal() SecurityPolicy {
 
 // resolvePolicy returns the normal form in the shape that readSecurityPolicy gives, where
 // Domains holds names.
-func (p *Profile) resolvePolicy(s SecurityPolicy) SecurityPolicy {
-	s.Domains, s.AllDomains = p.resolveDomains(s.Domains, s.AllDomains), false
+func (x domainIndex) resolvePolicy(s SecurityPolicy) SecurityPolicy {
+	s.Domains, s.AllDomains = x.resolve(s.Domains, s.AllDomains), false
 	return s.normal()
 }
 

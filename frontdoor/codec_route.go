@@ -41,8 +41,8 @@ func (r Route) normal() Route {
 
 // resolveRoute returns the normal form in the shape that readRoute gives: Domains holds
 // names, and DefaultDomain is Always or Never.
-func (p *Profile) resolveRoute(r Route) Route {
-	r.Domains, r.AllDomains = p.resolveDomains(r.Domains, r.AllDomains), false
+func (x domainIndex) resolveRoute(r Route) Route {
+	r.Domains, r.AllDomains = x.resolve(r.Domains, r.AllDomains), false
 	return r.normal()
 }
 

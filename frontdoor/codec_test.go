@@ -179,11 +179,11 @@ func TestResolvingDomains(t *testing.T) {
 		{p, Route{AllDomains: true, DefaultDomain: Always}, []string{"api", "wildcard-example-com", "www-example-com"}, Always},
 		{&Profile{Domains: p.Domains[3:]}, Route{AllDomains: true}, nil, Always},
 	} {
-		if diff := cmp.Diff(Route{Domains: tc.domains, DefaultDomain: tc.link}.normal(), tc.p.resolveRoute(tc.route)); diff != "" {
+		if diff := cmp.Diff(Route{Domains: tc.domains, DefaultDomain: tc.link}.normal(), tc.p.domainIndex().resolveRoute(tc.route)); diff != "" {
 			t.Error(diff)
 		}
 		policy := SecurityPolicy{FirewallID: "/F", Domains: tc.route.Domains, AllDomains: tc.route.AllDomains}
-		if diff := cmp.Diff(SecurityPolicy{Firewall: "/f", Domains: tc.domains}, tc.p.resolvePolicy(policy)); diff != "" {
+		if diff := cmp.Diff(SecurityPolicy{Firewall: "/f", Domains: tc.domains}, tc.p.domainIndex().resolvePolicy(policy)); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -117,10 +117,11 @@ func (l *declarer) addContents(profile *declaration, p *Profile) {
 			l.add(endpoint, routeKind, "Routes", j, e.Routes[j].Name, e.Routes[j].Adoption, &e.Routes[j])
 		}
 	}
+	domains := p.domainIndex()
 	for i := range p.SecurityPolicies {
 		s := &p.SecurityPolicies[i]
 		// Azure takes no policy that covers nothing.
-		if resolved := p.resolvePolicy(*s); len(resolved.Domains)+len(resolved.Endpoints) > 0 || s.Adoption == AdoptAndDelete {
+		if resolved := domains.resolvePolicy(*s); len(resolved.Domains)+len(resolved.Endpoints) > 0 || s.Adoption == AdoptAndDelete {
 			l.add(profile, policyKind, "SecurityPolicies", i, s.Name, s.Adoption, s)
 		}
 	}

@@ -73,7 +73,5 @@ func (p *planner) awaitsHost(n *node) bool {
 }
 
 func (p *planner) sharesHost(domain *node, with func(*node) bool) bool {
-	return domain.kind == domainKind && slices.ContainsFunc(p.sites, func(s *site) bool {
-		return slices.ContainsFunc(s.nodes, func(n *node) bool { return n.kind == domainKind && with(n) && n.host() == domain.host() })
-	})
+	return domain.kind == domainKind && slices.ContainsFunc(p.domains[domain.host()], with)
 }

@@ -116,9 +116,9 @@ func Meaning(s Spec) map[string]any {
 		case *Rule:
 			meant = x.normal()
 		case *Route:
-			meant = d.profile.resolveRoute(*x)
+			meant = d.profile.domainIndex().resolveRoute(*x)
 		case *SecurityPolicy:
-			meant = d.profile.resolvePolicy(*x)
+			meant = d.profile.domainIndex().resolvePolicy(*x)
 		}
 		all[fmt.Sprint(d.Key, " as ", d.name)] = meant
 	}

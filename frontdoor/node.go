@@ -36,7 +36,8 @@ func (n *node) foreign() bool  { return n.Role == provider.Foreign }
 type site struct {
 	planner *planner
 	profile *node
-	spec    *Profile // nil if it has left the Spec
+	spec    *Profile    // nil if it has left the Spec
+	domains domainIndex // of spec
 	// tier is the wanted one, and liveTier what it has now.
 	tier, liveTier Tier
 	nodes          []*node
@@ -156,7 +157,8 @@ func (p *planner) rebuild(n *node, why string, succeeds bool) *node {
 		Object: p.Retiring(lineage, &graph.Retiree{Generation: lineage.Survivor, Why: why}),
 		kind:   n.kind, id: n.id, label: n.label + "@" + strings.ToLower(n.live.Name), live: n.live, site: n.site, parent: n.parent,
 	}
-	n.parent.children, n.site.nodes = append(n.parent.children, old), append(n.site.nodes, old)
+	n.parent.children = append(n.parent.children, old)
+	p.place(old)
 	n.original, n.live, n.LiveID, n.Why = n.live, nil, "", why
 	p.name(n, succeeds)
 	return old

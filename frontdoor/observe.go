@@ -79,7 +79,8 @@ type observer struct {
 	stack string
 	spec  *Spec
 
-	declared map[graph.Key]*declaration
+	declarations []*declaration
+	declared     map[graph.Key]*declaration
 	// top has the profiles and firewalls in scope, whoever owns them.
 	top []*resource
 }
@@ -93,8 +94,8 @@ type listing struct {
 }
 
 func (o *observer) read(ctx context.Context) error {
-	o.declared = map[graph.Key]*declaration{}
-	for _, d := range o.spec.declarations() {
+	o.declarations, o.declared = o.spec.declarations(), map[graph.Key]*declaration{}
+	for _, d := range o.declarations {
 		o.declared[d.Key] = d
 	}
 	listings := o.groupListings()

@@ -87,7 +87,7 @@ func (o *observer) claimContents() error {
 			}
 		})
 	}
-	for _, d := range o.spec.declarations() {
+	for _, d := range o.declarations {
 		if (d.adoption == Adopt || d.adoption == Borrow) && !claimed[d.Key] {
 			problems.Add(d.Path+".Adoption", fmt.Sprintf("there is no %s without another stack's mark", d.Key), "correct the name, or take Adoption out to create one")
 		}

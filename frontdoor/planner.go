@@ -23,6 +23,7 @@ type planner struct {
 	sites     []*site
 	taken     map[string]bool    // the IDs of all live objects
 	made      map[string][]*node // by ID
+	domains   map[string][]*node // by host
 	limits    map[graph.Quota]int
 	waits     []provider.Object
 	addresses []provider.Address
@@ -31,7 +32,10 @@ type planner struct {
 }
 
 func newPlanner(planning provider.Planning, o *observer) *planner {
-	p := &planner{Planning: planning, observer: o, lineages: map[graph.Key]*graph.Lineage{}, taken: map[string]bool{}, made: map[string][]*node{}, limits: map[graph.Quota]int{}}
+	p := &planner{
+		Planning: planning, observer: o, lineages: map[graph.Key]*graph.Lineage{}, taken: map[string]bool{}, made: map[string][]*node{}, domains: map[string][]*node{},
+		limits: map[graph.Quota]int{},
+	}
 	for _, l := range planning.Lineages() {
 		p.lineages[l.Key] = l
 	}
@@ -108,7 +112,7 @@ func retiringLabel(r *resource, l *graph.Lineage) string {
 }
 
 func (p *planner) addDeclared(current map[graph.Key]*node) {
-	for _, d := range p.spec.declarations() {
+	for _, d := range p.declarations {
 		if current[d.Key] == nil && d.managed() {
 			l := p.lineages[d.Key]
 			n := &node{Object: p.Wanted(l), kind: d.Kind, label: strings.ToLower(d.name), declared: d, parent: current[d.parent]}
@@ -139,7 +143,13 @@ func (p *planner) add(n *node) {
 	if n.retiring() && n.kind == ruleKind {
 		n.ID = p.ID(n.Key, n.parent.live.Name)
 	}
-	n.site.nodes = append(n.site.nodes, n)
+	p.place(n)
+}
+
+func (p *planner) place(n *node) {
+	if n.site.nodes = append(n.site.nodes, n); n.kind == domainKind {
+		p.domains[n.host()] = append(p.domains[n.host()], n)
+	}
 }
 
 // prepare makes the decisions that span several objects of a profile.
@@ -151,7 +161,7 @@ func (p *planner) prepare(s *site) {
 		s.liveTier = profile.Tier
 	}
 	if s.tier = s.liveTier; s.spec != nil {
-		s.tier = cmp.Or(s.spec.Tier, Standard)
+		s.tier, s.domains = cmp.Or(s.spec.Tier, Standard), s.spec.domainIndex()
 		s.liveTier = cmp.Or(s.liveTier, s.tier)
 	}
 	for _, n := range s.nodes {

@@ -63,7 +63,7 @@ func (p *planner) readPolicies(s *site) {
 	s.policies, s.cover = map[*node]*policy{}, coverage{map[*node]*node{}, map[*node]*node{}, map[*node]bool{}}
 	for _, n := range s.all(policyKind) {
 		c := changeOf(p, n, policyCodec, func() SecurityPolicy {
-			wanted := s.spec.resolvePolicy(*n.declared.settings.(*SecurityPolicy))
+			wanted := s.domains.resolvePolicy(*n.declared.settings.(*SecurityPolicy))
 			if firewall := s.find(firewallKind, wanted.Firewall); firewall != nil {
 				wanted.Firewall = firewall.label
 			}

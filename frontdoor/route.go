@@ -41,7 +41,7 @@ type route struct {
 func (p *planner) readRoutes(s *site) {
 	s.routes = map[*node]*route{}
 	for _, n := range s.all(routeKind) {
-		c := changeOf(p, n, routeCodec, func() Route { return s.spec.resolveRoute(*n.declared.settings.(*Route)) })
+		c := changeOf(p, n, routeCodec, func() Route { return s.domains.resolveRoute(*n.declared.settings.(*Route)) })
 		// Azure has been seen to reverse the rule sets, and to put a detached domain back.
 		c.verify = true
 		s.routes[n] = &route{change: c}

@@ -49,7 +49,7 @@ func Split(physical string) (name, mark string) {
 
 // OfHost is the name that follows from a host.
 func OfHost(host string) string {
-	return strings.NewReplacer(".", "-", "*", "wildcard").Replace(hostname.Normal(host))
+	return strings.ReplaceAll(strings.ReplaceAll(hostname.Normal(host), ".", "-"), "*", "wildcard")
 }
 
 // Scope names the place of a provider in a saved plan.
