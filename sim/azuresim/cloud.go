@@ -40,6 +40,7 @@ type Cloud struct {
 	doomed     []doom
 	root       *object               // above the subscriptions
 	objects    map[string]*object    // by key
+	byHost     map[string][]*object  // the custom domains, whose hosts never change
 	operations map[string]*operation // by ID, finished ones too
 	started    int                   // operations, forgotten ones too
 	finished   []string              // the IDs of operations, oldest first
@@ -88,6 +89,7 @@ func New(world *sim.World, opts *Options) *Cloud {
 		rand:       rand.New(rand.NewPCG(o.Seed, 0)),
 		root:       &object{},
 		objects:    map[string]*object{},
+		byHost:     map[string][]*object{},
 		operations: map[string]*operation{},
 		vault:      map[string][]certificate{},
 		zones:      map[string]*zone{},

@@ -123,16 +123,13 @@ func wildcardOf(host string) string {
 // checkHostFree has the text of checkHostNameAvailability. That a write gets
 // the same, and the text for one profile, are made up.
 func (c *Cloud) checkHostFree(profile *object, host string) *failure {
-	for _, other := range c.root.all(domains) {
-		switch {
-		case !strings.EqualFold(other.doc.props().text("hostName"), host):
-		case other.profile == profile:
-			return invented("The hostname '%s' is already used by custom domain '%s'.", host, other.name)
-		default:
-			return badRequest("The hostname '%s' is already owned by another profile.", host)
-		}
+	switch holders := c.byHost[strings.ToLower(host)]; {
+	case len(holders) == 0:
+		return nil
+	case holders[0].profile == profile:
+		return invented("The hostname '%s' is already used by custom domain '%s'.", host, holders[0].name)
 	}
-	return nil
+	return badRequest("The hostname '%s' is already owned by another profile.", host)
 }
 
 func (c *Cloud) mayDeleteDomain(o *object) *failure {

@@ -138,9 +138,15 @@ func (c *Cloud) insert(o *object) {
 	if o.parent.children == nil {
 		o.parent.children = map[kind][]*object{}
 	}
-	list := o.parent.children[o.kind]
+	o.parent.children[o.kind] = inserted(o.parent.children[o.kind], o)
+	if o.kind == domains {
+		c.byHost[hostOf(o.doc)] = inserted(c.byHost[hostOf(o.doc)], o)
+	}
+}
+
+func inserted(list []*object, o *object) []*object {
 	at, _ := slices.BinarySearchFunc(list, o, byKey)
-	o.parent.children[o.kind] = slices.Insert(list, at, o)
+	return slices.Insert(list, at, o)
 }
 
 // establish makes an object exist with no operation, and sends nothing to the edge.
@@ -157,6 +163,11 @@ func (c *Cloud) remove(o *object) []*object {
 	gone := o.tree()
 	for _, each := range gone {
 		delete(c.objects, each.key)
+		if host := hostOf(each.doc); each.kind == domains {
+			if c.byHost[host] = slices.DeleteFunc(c.byHost[host], func(other *object) bool { return other == each }); len(c.byHost[host]) == 0 {
+				delete(c.byHost, host)
+			}
+		}
 		each.timer.Stop()
 		each.doc, each.settled = nil, nil
 	}

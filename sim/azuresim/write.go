@@ -43,11 +43,11 @@ func (c *Cloud) write(o *object, r *request) (*reply, *failure) {
 	}
 	d, async := m.pace(c, o, next)
 	op := &operation{verb: updating, object: o, failure: f}
-	if o.doc == nil {
+	absent := o.doc == nil
+	if o.doc = next; absent {
 		op.verb = creating
 		c.insert(o)
 	}
-	o.doc = next
 	if !async {
 		c.commit(op)
 		return &reply{status: status, body: c.view(o)}, nil
