@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -39,6 +40,17 @@ type Client struct {
 	reads, writes, deletes *retry.Pacer
 }
 
+// sharedTransport keeps a connection for each of a run's workers. The default keeps two, and the rest would shake hands for every call.
+var sharedTransport = sync.OnceValue(func() http.RoundTripper {
+	standard, ok := http.DefaultTransport.(*http.Transport)
+	if !ok {
+		return http.DefaultTransport
+	}
+	own := standard.Clone()
+	own.MaxIdleConnsPerHost = own.MaxIdleConns
+	return own
+})
+
 // NewClient returns a client. The options may be nil, and their retries, provider
 // registration and API version are ignored.
 func NewClient(credential azcore.TokenCredential, options *azarm.ClientOptions) (*Client, error) {
@@ -51,7 +63,7 @@ func NewClient(credential azcore.TokenCredential, options *azarm.ClientOptions) 
 	}
 	o.Retry, o.DisableRPRegistration, o.APIVersion = policy.RetryOptions{MaxRetries: -1}, true, ""
 	if o.Transport == nil {
-		o.Transport = &http.Client{}
+		o.Transport = &http.Client{Transport: sharedTransport()}
 	}
 	if given, ok := o.Transport.(*http.Client); ok {
 		// net/http would take the token along to a subdomain or to another port.
