@@ -173,7 +173,7 @@ func (p *planner) setProtection(b *balancer, on bool, facts graph.Facts) provide
 // awaitActive holds nothing up: listeners and rules can be made while a balancer is provisioning.
 func (p *planner) awaitActive(b *balancer, facts graph.Facts) provider.Step {
 	run := func(ctx context.Context, env provider.Env) error {
-		return retry.Poll(ctx, retry.Polling{}, func(ctx context.Context) (bool, error) {
+		return retry.Poll(ctx, retry.Polling{Max: 3 * time.Second}, func(ctx context.Context) (bool, error) {
 			list, err := p.client.balancers(ctx, elbv2.DescribeLoadBalancersInput{LoadBalancerArns: []string{b.address.ARN}}, notFound...)
 			if err != nil {
 				return false, err

@@ -47,11 +47,15 @@ type client struct {
 	account, heavy, registration, writes *retry.Pacer
 }
 
-func newClient(config aws.Config) *client {
+const mostCallsPerSecond = 1_000_000
+
+// newClient leaves two tokens in each bucket that refills quickly, since calls do not arrive as evenly as they are sent.
+func newClient(config aws.Config, callsPerSecond int) *client {
 	config = awscall.WithoutRetries(config)
 	return &client{
 		elb: elbv2.NewFromConfig(config), sts: sts.NewFromConfig(config), acm: newACMClient(config),
-		account: retry.NewPacer(10, 40), heavy: retry.NewPacer(0.2, 10), registration: retry.NewPacer(4, 20), writes: retry.NewPacer(3, 20),
+		account: retry.NewPacer(float64(callsPerSecond), 4*callsPerSecond-2),
+		heavy:   retry.NewPacer(0.2, 10), registration: retry.NewPacer(4, 18), writes: retry.NewPacer(3, 18),
 	}
 }
 

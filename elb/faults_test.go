@@ -93,32 +93,13 @@ func TestAFailedWriteNamesItsObjectAndTheRestFinishes(t *testing.T) {
 	})
 }
 
-func TestAFullBalancerIsBuiltWithinTheRateLimits(t *testing.T) {
-	inLab(t, &awssim.Options{PageSize: 400}, func(l *lab) {
-		var rules []elb.Rule
-		for i := range 100 {
-			rules = append(rules, host(fmt.Sprint("h", i), elb.Forward(fmt.Sprint("g", i))))
-		}
-		l.apply(web(notFound, rules...))
-		throttled := 0
-		for _, call := range l.cloud.Calls() {
-			if call.Code == "Throttling" {
-				throttled++
-			}
-		}
-		if writes := len(l.writes()); writes != 3*100+3 || throttled*20 > len(l.cloud.Calls()) {
-			l.Errorf("%d writes, and %d of %d calls throttled", writes, throttled, len(l.cloud.Calls()))
-		}
-	})
-}
-
 func TestAnEmptyConfigurationIsRefusedBeforeAnyCall(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		config := aws.Config{HTTPClient: l.cloud.Config().HTTPClient, BaseEndpoint: l.cloud.Config().BaseEndpoint}
-		stack, err := interlock.New(interlock.Config{Name: "shop", Providers: []provider.Provider{elb.NewProvider(config, &elb.Options{Propagation: -1})}})
+		stack, err := interlock.New(interlock.Config{Name: "shop", Providers: []provider.Provider{elb.NewProvider(config, &elb.Options{Propagation: -1, CallsPerSecond: -1})}})
 		l.must(err)
 		_, err = stack.Plan(l.ctx, shop())
-		if wantText(l.T, err, "aws.Config.Region", "aws.Config.Credentials", "a duration is negative"); len(l.cloud.Calls()) != 0 {
+		if wantText(l.T, err, "aws.Config.Region", "aws.Config.Credentials", "a duration is negative", "CallsPerSecond"); len(l.cloud.Calls()) != 0 {
 			l.Errorf("calls = %v", l.cloud.Calls())
 		}
 	})

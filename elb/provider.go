@@ -48,6 +48,10 @@ type Options struct {
 	ProvisionDeadline time.Duration
 	// CertificateDeadline bounds the wait for ACM to issue a certificate. The default is 45 minutes.
 	CertificateDeadline time.Duration
+
+	// CallsPerSecond is the account's limit on ELB calls, with a burst of four seconds' worth. The
+	// default is 10, the lower of AWS's two documented figures. Writes have lower limits besides.
+	CallsPerSecond int
 }
 
 // Move is a balancer's clients going from one generation to the next.
@@ -99,7 +103,7 @@ func NewProvider(config aws.Config, options *Options) *Provider {
 	o.ProvisionDeadline = cmp.Or(o.ProvisionDeadline, 30*time.Minute)
 	o.CertificateDeadline = cmp.Or(o.CertificateDeadline, 45*time.Minute)
 	o.SharedListeners = slices.Clone(o.SharedListeners)
-	return &Provider{config: config, options: o, client: newClient(config)}
+	return &Provider{config: config, options: o, client: newClient(config, cmp.Or(o.CallsPerSecond, 10))}
 }
 
 // Name implements [provider.Provider].
@@ -148,6 +152,9 @@ func (p *Provider) check(s *Spec) (problems provider.Problems) {
 	}
 	if min(p.options.Propagation, p.options.HealthDeadline, p.options.ProvisionDeadline, p.options.CertificateDeadline) < 0 {
 		problems.Add("elb.Options", "a duration is negative", "use a positive one, or 0 for the default")
+	}
+	if p.options.CallsPerSecond < 0 || p.options.CallsPerSecond > mostCallsPerSecond {
+		problems.Add("elb.Options.CallsPerSecond", fmt.Sprintf("it is not from 1 to %d", mostCallsPerSecond), "give the account's limit, or 0 for the default")
 	}
 	inRegion := func(path, text string) {
 		// A certificate in IAM has no region.

@@ -200,6 +200,7 @@ func (s ELB) provider(account aws.Config) *elb.Provider {
 	return elb.NewProvider(account, &elb.Options{
 		Name: s.Provider, SharedListeners: s.Options.SharedListeners, Propagation: time.Duration(s.Options.Propagation), HealthDeadline: time.Duration(s.Options.HealthDeadline),
 		ProvisionDeadline: time.Duration(s.Options.ProvisionDeadline), CertificateDeadline: time.Duration(s.Options.CertificateDeadline),
+		CallsPerSecond: s.Options.CallsPerSecond,
 	})
 }
 

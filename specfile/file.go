@@ -69,6 +69,7 @@ type ELBOptions struct {
 	HealthDeadline      provider.Duration `json:"healthDeadline,omitempty"`
 	ProvisionDeadline   provider.Duration `json:"provisionDeadline,omitempty"`
 	CertificateDeadline provider.Duration `json:"certificateDeadline,omitempty"`
+	CallsPerSecond      int               `json:"callsPerSecond,omitempty"`
 }
 
 // Place is where in Azure a provider works.

@@ -103,3 +103,6 @@ func (c *Cloud) takeTokens(call Call) bool {
 	}
 	return enough
 }
+
+// SetThrottling changes what Options.NoThrottle began with.
+func (c *Cloud) SetThrottling(on bool) { c.engine.Do(func() { c.opts.NoThrottle = !on }) }

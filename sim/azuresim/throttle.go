@@ -42,6 +42,9 @@ func classOf(method string) string {
 	return "writes"
 }
 
+// SetThrottling changes what Options.NoThrottle began with.
+func (c *Cloud) SetThrottling(on bool) { c.engine.Do(func() { c.opts.NoThrottle = !on }) }
+
 func (c *Cloud) throttle(method string) *failure { return c.charge(c.buckets[classOf(method)]) }
 
 // throttleZone counts a listing once, since pages here are far smaller than the service's.
