@@ -15,7 +15,7 @@ import (
 )
 
 func newTrack(t *testing.T) *track {
-	track, err := openTrack(io.Discard)
+	track, err := openTrack(io.Discard, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,8 +42,8 @@ func TestEachChangeHasValidSpecsAndTwoConfigurations(t *testing.T) {
 				t.Errorf("%s: %v", c.dir, err)
 			}
 		}
-		if heats, err := listHeats(regexp.MustCompile("^" + c.dir + "/(plain|expert)$")); len(heats) != 2 {
-			t.Errorf("%s has %v: %v", c.dir, heats, err)
+		if heats := listHeats(regexp.MustCompile("/" + c.dir + "/(plain|expert)$")); len(heats) != 2 {
+			t.Errorf("%s has %v", c.dir, heats)
 		}
 	}
 	if err := track.close(); err != nil {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"embed"
-	"fmt"
 	"io/fs"
 	"path"
 	"regexp"
@@ -10,16 +9,17 @@ import (
 	"github.com/interlock/interlock/sim"
 )
 
-// files has a directory for each change, with interlock's two Specs and OpenTofu's configurations.
+// files has a directory for each change, with interlock's two Specs and OpenTofu's configurations,
+// and the estates of the speed race.
 //
-//go:embed cases
+//go:embed cases estates
 var files embed.FS
 
 // change is one thing to do, with either tool.
 type change struct {
 	dir, title string
-	// base is the part of the configuration that all changes in its cloud share.
-	base string
+	// base has the parts of the configuration that all changes in its cloud share.
+	base []string
 	// serves has the backend that each URL must reach in the end.
 	serves map[string]string
 }
@@ -30,14 +30,16 @@ const (
 	origin = "app.example.org:443"
 )
 
+var onAWS, onAzure = []string{"aws.tf", "www.tf"}, []string{"azure.tf"}
+
 var changes = []change{
-	{"domain", "A domain and a rule are removed", "azure.tf", map[string]string{door + "/east/a": origin, door + "/west/a": origin}},
-	{"scheme", "A balancer's scheme changes", "aws.tf", map[string]string{site + "/": "10.0.1.7:8080"}},
-	{"forward", "A forward goes from three groups to one", "aws.tf", map[string]string{site + "/": "10.0.1.7:8080"}},
-	{"port", "A group's port changes", "aws.tf", map[string]string{site + "/": "10.0.1.7:9090"}},
-	{"priorities", "Two rules swap priorities", "aws.tf", map[string]string{site + "/api/a": "10.0.1.7:8080", site + "/api/beta/a": "10.0.1.8:8080"}},
-	{"origin", "An origin is renamed", "azure.tf", map[string]string{door + "/": origin}},
-	{"ruleset", "A rule set is removed", "azure.tf", map[string]string{door + "/": origin}},
+	{"domain", "A domain and a rule are removed", onAzure, map[string]string{door + "/east/a": origin, door + "/west/a": origin}},
+	{"scheme", "A balancer's scheme changes", onAWS, map[string]string{site + "/": "10.0.1.7:8080"}},
+	{"forward", "A forward goes from three groups to one", onAWS, map[string]string{site + "/": "10.0.1.7:8080"}},
+	{"port", "A group's port changes", onAWS, map[string]string{site + "/": "10.0.1.7:9090"}},
+	{"priorities", "Two rules swap priorities", onAWS, map[string]string{site + "/api/a": "10.0.1.7:8080", site + "/api/beta/a": "10.0.1.8:8080"}},
+	{"origin", "An origin is renamed", onAzure, map[string]string{door + "/": origin}},
+	{"ruleset", "A rule set is removed", onAzure, map[string]string{door + "/": origin}},
 }
 
 func (c change) file(name string) ([]byte, error) {
@@ -60,7 +62,7 @@ type heat struct {
 	variant string
 }
 
-func (h heat) String() string { return h.dir + "/" + h.variant }
+func (h heat) String() string { return "changes/" + h.dir + "/" + h.variant }
 
 func (h heat) tool() string {
 	if h.variant == ours {
@@ -69,7 +71,7 @@ func (h heat) tool() string {
 	return "OpenTofu, " + h.variant
 }
 
-func listHeats(only *regexp.Regexp) (heats []heat, err error) {
+func listHeats(only *regexp.Regexp) (heats []heat) {
 	for _, c := range changes {
 		for _, variant := range []string{ours, "plain", "expert", "staged"} {
 			_, absent := fs.Stat(files, path.Join("cases", c.dir, variant+".tf"))
@@ -78,8 +80,5 @@ func listHeats(only *regexp.Regexp) (heats []heat, err error) {
 			}
 		}
 	}
-	if heats == nil {
-		return nil, fmt.Errorf("no run matches %q", only)
-	}
-	return heats, nil
+	return heats
 }

@@ -17,17 +17,15 @@ func (h heat) prepare(ctx context.Context, s settings, t *track) (contender, err
 		after, afterErr := h.file("after.yaml")
 		return interlockCommand{t, s.interlock}, errors.Join(beforeErr, afterErr, t.write("0.yaml", before), t.write("1.yaml", after))
 	}
-	base, baseErr := h.file("../" + h.base)
-	own, ownErr := h.file(h.variant + ".tf")
-	installation := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", s.mirror)
-	if err := errors.Join(baseErr, ownErr, t.write("base.tf", base), t.write("main.tf", own), t.write(".tofurc", installation)); err != nil {
+	own, err := h.file(h.variant + ".tf")
+	if err != nil {
 		return nil, err
 	}
 	tofu := openTofu{t, s.tofu, 1}
 	if match := stepsLine.FindSubmatch(own); match != nil {
 		tofu.steps, _ = strconv.Atoi(string(match[1])) // they are digits
 	}
-	return tofu, t.run(ctx, s.tofu, "init", "-no-color")
+	return tofu, tofu.install(ctx, s.mirror, h.base, own)
 }
 
 // interlockCommand is allowed no hazard.
@@ -46,10 +44,32 @@ func (c interlockCommand) converged(ctx context.Context, step int) (bool, error)
 	return c.plans(ctx, c.command, "plan", "-f", fmt.Sprint(step, ".yaml"), "--detailed-exitcode")
 }
 
+func (c interlockCommand) convergedUnthrottled(ctx context.Context) (bool, error) {
+	return c.plans(ctx, c.command, "plan", "-f", unthrottledSpec, "--detailed-exitcode")
+}
+
+func (c interlockCommand) destroy(ctx context.Context, step int) error {
+	return c.run(ctx, c.command, "destroy", "-f", fmt.Sprint(step, ".yaml"), "--auto-approve")
+}
+
 type openTofu struct {
 	*track
 	command string
 	steps   int
+}
+
+// install sets the working directory up with a configuration, and the shared parts that it builds on.
+func (o openTofu) install(ctx context.Context, mirror string, base []string, own []byte) error {
+	installation := fmt.Appendf(nil, "provider_installation {\n  filesystem_mirror { path = %q }\n}\n", mirror)
+	errs := []error{o.write("main.tf", own), o.write(".tofurc", installation)}
+	for _, name := range base {
+		text, err := files.ReadFile("cases/" + name)
+		errs = append(errs, err, o.write(name, text))
+	}
+	if err := errors.Join(errs...); err != nil {
+		return err
+	}
+	return o.run(ctx, o.command, "init", "-no-color")
 }
 
 func (o openTofu) lastStep() int { return o.steps }
@@ -60,4 +80,10 @@ func (o openTofu) apply(ctx context.Context, step int) error {
 
 func (o openTofu) converged(ctx context.Context, step int) (bool, error) {
 	return o.plans(ctx, o.command, "plan", "-no-color", "-input=false", "-detailed-exitcode", fmt.Sprint("-var=step=", step))
+}
+
+func (o openTofu) convergedUnthrottled(ctx context.Context) (bool, error) { return o.converged(ctx, 0) }
+
+func (o openTofu) destroy(ctx context.Context, step int) error {
+	return o.run(ctx, o.command, "destroy", "-no-color", "-input=false", "-auto-approve", fmt.Sprint("-var=step=", step))
 }

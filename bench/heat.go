@@ -9,10 +9,16 @@ import (
 	"slices"
 
 	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/simserver"
 )
 
-// mostTries is how often an apply is repeated before the change counts as one that cannot be made.
-const mostTries = 3
+const (
+	// mostTries is how often an apply is repeated before the change counts as one that cannot be made.
+	mostTries = 3
+	// speed shortens the clouds' delays, and not a tool's own pauses. That favours the tool that
+	// pauses where it should look.
+	speed = 20
+)
 
 // contender is a tool, set up for one change. Step 0 is the state before it.
 type contender interface {
@@ -36,6 +42,23 @@ func (s score) String() string {
 	return fmt.Sprintf("%s | %d | %d of %d", applies, s.refused, s.traffic.Dropped, s.traffic.Sent)
 }
 
+// raceChanges prints a row for each heat that says something of its tool.
+func raceChanges(ctx context.Context, s settings, heats []heat) error {
+	scores := make([]score, len(heats))
+	errs := each(heats, s.parallel, func(i int, h heat) (err error) {
+		scores[i], err = h.run(ctx, s)
+		fmt.Fprintln(os.Stderr, h, "has ended")
+		return err
+	})
+	fmt.Print("| Change | Tool | Applies | Writes refused | Probes dropped |\n|---|---|---|---|---|\n")
+	for i, h := range heats {
+		if errs[i] == nil {
+			fmt.Printf("| %s | %s | %s |\n", h.title, h.tool(), scores[i])
+		}
+	}
+	return errors.Join(errs...)
+}
+
 // run returns an error only if the heat says nothing of the tool, as when its state before cannot be made.
 func (h heat) run(ctx context.Context, s settings) (_ score, err error) {
 	log, err := os.Create(filepath.Join(s.logs, h.dir+"-"+h.variant+".log"))
@@ -43,7 +66,7 @@ func (h heat) run(ctx context.Context, s settings) (_ score, err error) {
 		return score{}, err
 	}
 	defer func() { err = errors.Join(err, log.Close()) }()
-	t, err := openTrack(log)
+	t, err := openTrack(log, &simserver.Options{Speed: speed})
 	if err != nil {
 		return score{}, err
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -19,15 +20,9 @@ import (
 	"github.com/interlock/interlock/sim/simserver"
 )
 
-const (
-	// speed shortens the clouds' delays, and not a tool's own pauses. That favours the tool that
-	// pauses where it should look.
-	speed = 20
-	// commandLimit is over three hours of the clouds' time.
-	commandLimit = 10 * time.Minute
-)
+const commandLimit = 30 * time.Minute
 
-// track is fresh clouds and a working directory, for one heat.
+// track is fresh clouds and a working directory, for one tool.
 type track struct {
 	*simserver.Server
 	dir string
@@ -36,14 +31,16 @@ type track struct {
 	fence  *httptest.Server
 	mu     sync.Mutex
 	strays []error
+	// last is what the latest command used.
+	last usage
 }
 
-func openTrack(log io.Writer) (t *track, err error) {
+func openTrack(log io.Writer, clouds *simserver.Options) (t *track, err error) {
 	t = &track{log: log}
 	if t.dir, err = os.MkdirTemp("", "interlock-heat"); err != nil {
 		return nil, err
 	}
-	if t.Server, err = simserver.Start(&simserver.Options{Speed: speed}); err != nil {
+	if t.Server, err = simserver.Start(clouds); err != nil {
 		return nil, errors.Join(err, os.RemoveAll(t.dir))
 	}
 	t.fence = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
@@ -59,35 +56,44 @@ func openTrack(log io.Writer) (t *track, err error) {
 func (t *track) close() error {
 	t.fence.Close()
 	errs := t.strays
-	note := func(call fmt.Stringer, code string, write bool, body []byte) {
-		if code == "NotSimulated" {
-			errs = append(errs, fmt.Errorf("not simulated: %v", call))
-		} else if write {
-			t.note("%v %s", call, body)
+	for _, c := range t.calls() {
+		if c.code == "NotSimulated" {
+			errs = append(errs, fmt.Errorf("not simulated: %v", c.text))
+		} else if c.write {
+			t.note("%s %v %s", c.at.Format("15:04:05.000"), c.text, c.body)
 		}
-	}
-	for _, call := range t.AWS().Calls() {
-		note(call, call.Code, call.Write, nil)
-	}
-	for _, call := range t.Azure().Calls() {
-		note(call, call.Code, call.Write, call.Body)
 	}
 	return errors.Join(append(errs, t.Close(), os.RemoveAll(t.dir))...)
 }
 
-// refusedWrites counts those that were refused for their order or content, and not for their timing.
-func (t *track) refusedWrites() (n int) {
-	for _, call := range t.AWS().Calls() {
-		if call.Write && call.Refusal == awssim.Rejected {
-			n++
-		}
+// call is a request to either cloud.
+type call struct {
+	at   time.Time
+	text fmt.Stringer
+	code string
+	body []byte
+	// rejected says that it was refused for its order or content, and not for its timing.
+	write, rejected, throttled bool
+}
+
+func (t *track) calls() (all []call) {
+	for _, c := range t.AWS().Calls() {
+		all = append(all, call{c.At, c, c.Code, nil, c.Write, c.Refusal == awssim.Rejected, c.Code == "Throttling"})
 	}
-	for _, call := range t.Azure().Calls() {
-		if call.Write && call.Refusal == azuresim.Rejected {
-			n++
-		}
+	for _, c := range t.Azure().Calls() {
+		all = append(all, call{c.At, c, c.Code, c.Body, c.Write, c.Refusal == azuresim.Rejected, c.Status == http.StatusTooManyRequests})
 	}
-	return n
+	slices.SortStableFunc(all, func(a, b call) int { return a.at.Compare(b.at) })
+	return all
+}
+
+func (t *track) refusedWrites() int {
+	return len(slices.DeleteFunc(t.calls(), func(c call) bool { return !c.write || !c.rejected }))
+}
+
+func (t *track) throttle(on bool) {
+	t.AWS().SetThrottling(on)
+	t.Azure().SetThrottling(on)
 }
 
 // note has nowhere to report that it could not.
@@ -110,13 +116,14 @@ func (t *track) environment() []string {
 	return append(all, "HOME="+t.dir, "CHECKPOINT_DISABLE=1", "HTTP_PROXY="+t.fence.URL, "HTTPS_PROXY="+t.fence.URL, "NO_PROXY=", "no_proxy=")
 }
 
-func (t *track) run(ctx context.Context, name string, args ...string) error {
+func (t *track) run(ctx context.Context, name string, args ...string) (err error) {
 	ctx, cancel := context.WithTimeout(ctx, commandLimit)
 	defer cancel()
 	command := exec.CommandContext(ctx, name, args...)
 	command.Dir, command.Env, command.Stdout, command.Stderr = t.dir, t.environment(), t.log, t.log
 	command.Cancel, command.WaitDelay = func() error { return command.Process.Signal(os.Interrupt) }, time.Minute
-	return command.Run()
+	t.last, err = measure(command)
+	return err
 }
 
 // plans runs a plan, and reports whether it is empty. Both tools exit with 2 if it is not.

@@ -19,14 +19,3 @@ variable "SIM_ROUTE53_ZONE_ID" {}
 locals {
   subnets = split(",", var.SIM_SUBNETS)
 }
-
-resource "aws_route53_record" "www" {
-  zone_id = var.SIM_ROUTE53_ZONE_ID
-  name    = "www.example.com"
-  type    = "A"
-  alias {
-    name                   = local.serving.dns_name
-    zone_id                = local.serving.zone_id
-    evaluate_target_health = false
-  }
-}

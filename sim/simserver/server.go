@@ -45,6 +45,9 @@ type Options struct {
 
 	// Log, if set, gets one line for each request, with no token, query or body.
 	Log io.Writer
+	// Adjust, if set, changes the options that the clouds are made with, such as their Timing.
+	// The environment goes by Speed above and by the region us-east-1, whatever it sets.
+	Adjust func(*awssim.Options, *azuresim.Options)
 }
 
 // A Server is one simulated world with both clouds. It is safe for concurrent use.
@@ -100,8 +103,12 @@ func (s *Server) start(o Options) error {
 	}
 
 	s.world = sim.NewWorld()
-	s.aws = awssim.New(s.world, &awssim.Options{Region: region, Speed: speed, Seed: o.Seed, History: history})
-	s.azure = azuresim.New(s.world, &azuresim.Options{Speed: speed, Seed: o.Seed, History: history, AnySubscription: true, ClassicOpen: true})
+	aws := &awssim.Options{Region: region, Speed: speed, Seed: o.Seed, History: history}
+	azure := &azuresim.Options{Speed: speed, Seed: o.Seed, History: history, AnySubscription: true, ClassicOpen: true}
+	if o.Adjust != nil {
+		o.Adjust(aws, azure)
+	}
+	s.aws, s.azure = awssim.New(s.world, aws), azuresim.New(s.world, azure)
 	p.hostedZone, p.dnsZone = s.aws.AddHostedZone("example.com"), s.azure.AddDNSZone("example.net")
 	s.env = p.variables()
 
