@@ -144,7 +144,7 @@ func (d *draft) describeOne(b *binding) error {
 	if d.goal.Mode == ModeRelease {
 		describe = b.describeRelease
 	}
-	description, err := describeSafely(describe, planning{d, b})
+	description, err := describeSafely(describe, planning{draft: d, binding: b})
 	if err != nil {
 		return b.explain("planning", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"sync"
 
+	"github.com/interlock/interlock/internal/sealed"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -26,6 +27,7 @@ func (d *draft) liveOutputs() *outputStore {
 
 // env is the provider.Env of one step.
 type env struct {
+	sealed.Mark
 	draft     *draft
 	object    ObjectID
 	outputs   *outputStore

@@ -5,11 +5,13 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/sealed"
 	"github.com/interlock/interlock/provider"
 )
 
 // planning is one provider's view of a draft.
 type planning struct {
+	sealed.Mark
 	draft   *draft
 	binding *binding
 }

@@ -172,7 +172,7 @@ func (g *TargetGroup) attributes() attributeSpec {
 		crossZoneAttribute: "use_load_balancer_configuration", clientIPAttribute: strconv.FormatBool(!hidesClients),
 		terminationAttribute: strconv.FormatBool(g.Protocol == UDP || g.Protocol == TCPUDP),
 	}}
-	if g.TargetType == LambdaTarget || g.TargetType == BalancerTarget {
+	if g.TargetType == FunctionTarget || g.TargetType == BalancerTarget {
 		return s
 	}
 	sticky := setting{"Stickiness", attributes{stickyAttribute: strconv.FormatBool(g.sticky())}, attributes.stickiness}

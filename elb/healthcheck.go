@@ -28,9 +28,9 @@ func (g *TargetGroup) healthCheck() HealthCheck {
 	h := g.HealthCheck
 	path, codes, interval, timeout := "/", "200", 30*time.Second, 5*time.Second
 	switch kind := g.Protocol.balancerType(); {
-	case g.TargetType == LambdaTarget && h == HealthCheck{}:
+	case g.TargetType == FunctionTarget && h == HealthCheck{}:
 		return h
-	case g.TargetType == LambdaTarget:
+	case g.TargetType == FunctionTarget:
 		interval, timeout = 35*time.Second, 30*time.Second
 	case kind == Application:
 		if h.Protocol = cmp.Or(h.Protocol, g.Protocol); g.Version == GRPC {
@@ -88,7 +88,7 @@ func (g *TargetGroup) wireHealthCheck() elbv2.ModifyTargetGroupInput {
 		HealthCheckEnabled: new(true), HealthCheckIntervalSeconds: new(wholeSeconds(h.Interval)), HealthCheckTimeoutSeconds: new(wholeSeconds(h.Timeout)),
 		HealthyThresholdCount: new(int32(h.HealthyThreshold)), UnhealthyThresholdCount: new(int32(h.UnhealthyThreshold)),
 	}
-	if g.TargetType != LambdaTarget {
+	if g.TargetType != FunctionTarget {
 		in.HealthCheckProtocol, in.HealthCheckPort = types.ProtocolEnum(h.Protocol), new(h.portText())
 	}
 	if g.Version == GRPC {

@@ -105,7 +105,7 @@ func (a *author) servers(port int) elb.TargetGroup {
 func (a *author) webGroup(secure bool) string {
 	if oneIn(a, 0, 1, 2, 3, 4, 5) == 5 {
 		return a.add(elb.TargetGroup{
-			TargetType: elb.LambdaTarget, Targets: elb.Function(a.function), Attributes: a.pairs("lambda.multi_value_headers.enabled", "true"),
+			TargetType: elb.FunctionTarget, Targets: elb.Function(a.function), Attributes: a.pairs("lambda.multi_value_headers.enabled", "true"),
 			HealthCheck: maybe(a, elb.HealthCheck{Path: "/"}, elb.HealthCheck{Path: "/up", Codes: "204"}),
 		})
 	}

@@ -141,7 +141,7 @@ func (b *liveBalancer) misfitsOf(d *LoadBalancer) []graph.Field {
 // misfitsOf finds targets that cannot be registered beside those that they take over from: a
 // group has room for one function or balancer, and a QUIC server ID is one target's.
 func (g *liveGroup) misfitsOf(d *TargetGroup, survivors map[string]string) []graph.Field {
-	single := d.TargetType == LambdaTarget || d.TargetType == BalancerTarget
+	single := d.TargetType == FunctionTarget || d.TargetType == BalancerTarget
 	for _, t := range d.Targets {
 		wanted := d.endpoint(t)
 		if t.Balancer != "" {

@@ -61,7 +61,7 @@ func (s Spec) withDefaults() *Spec {
 	owners := s.groupOwners()
 	for i := range s.TargetGroups {
 		switch g := &s.TargetGroups[i]; g.TargetType {
-		case LambdaTarget:
+		case FunctionTarget:
 		case BalancerTarget:
 			g.Protocol = cmp.Or(g.Protocol, TCP)
 		default:

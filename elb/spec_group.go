@@ -8,9 +8,9 @@ const (
 	IPTargets TargetType = "ip"
 	// InstanceTargets are EC2 instance IDs.
 	InstanceTargets TargetType = "instance"
-	// LambdaTarget is one function, which the balancer must be allowed to invoke. Such a group
+	// FunctionTarget is one function, which the balancer must be allowed to invoke. Such a group
 	// has no VPC, port or protocol.
-	LambdaTarget TargetType = "lambda"
+	FunctionTarget TargetType = "lambda"
 	// BalancerTarget is one Application Load Balancer, behind a Network Load Balancer.
 	BalancerTarget TargetType = "alb"
 )
@@ -124,7 +124,7 @@ func IPs(addresses ...string) []Target {
 // Instances lists targets by instance ID, for a group of [InstanceTargets].
 func Instances(ids ...string) []Target { return IPs(ids...) }
 
-// Function is the target of a group with a [LambdaTarget].
+// Function is the target of a group with a [FunctionTarget].
 func Function(arn string) []Target { return IPs(arn) }
 
 // Balancer is the target of a group with a [BalancerTarget]: the Spec's balancer of that name.

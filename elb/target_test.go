@@ -44,7 +44,7 @@ func TestAFunctionIsATarget(t *testing.T) {
 	setup := func(env *scenario.Env) error { env.AWS.AddFunction("first"); env.AWS.AddFunction("second"); return nil }
 	calling := func(arn string, check elb.HealthCheck) elb.Spec {
 		return edit(shop(), func(s *elb.Spec) {
-			s.TargetGroups[1] = elb.TargetGroup{Name: "api", TargetType: elb.LambdaTarget, Targets: elb.Function(arn), HealthCheck: check}
+			s.TargetGroups[1] = elb.TargetGroup{Name: "api", TargetType: elb.FunctionTarget, Targets: elb.Function(arn), HealthCheck: check}
 		})
 	}
 	runAll(t, map[string]scenario.Scenario{
@@ -58,7 +58,7 @@ func TestAFunctionsOldGroupStillDrainsAfterAStop(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		calling := func(name string) elb.Spec {
 			return edit(shop(), func(s *elb.Spec) {
-				s.TargetGroups[1] = elb.TargetGroup{Name: "api", TargetType: elb.LambdaTarget, Targets: elb.Function(l.cloud.AddFunction(name))}
+				s.TargetGroups[1] = elb.TargetGroup{Name: "api", TargetType: elb.FunctionTarget, Targets: elb.Function(l.cloud.AddFunction(name))}
 			})
 		}
 		l.apply(calling("first"))

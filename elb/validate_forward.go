@@ -105,7 +105,7 @@ func (v *validator) attachment(path string, b *balancerScope, g *TargetGroup) bo
 	}
 	v.owners[g.Name] = b
 	switch {
-	case g.TargetType == LambdaTarget || g.VPC == "":
+	case g.TargetType == FunctionTarget || g.VPC == "":
 	case b.vpc == "":
 		b.vpc = g.VPC
 	case g.VPC != b.vpc:
@@ -124,9 +124,9 @@ func (v *validator) speaks(path string, l listenerScope, g *TargetGroup) bool {
 		allowed = groupProtocols[HTTP]
 	}
 	switch {
-	case g.TargetType == LambdaTarget && l.balancer.kind != Application:
+	case g.TargetType == FunctionTarget && l.balancer.kind != Application:
 		v.problems.Add(path, fmt.Sprintf("%q has a function, which %s cannot invoke", g.Name, l.balancer.kind.title()), "forward to it from an Application Load Balancer")
-	case g.TargetType == LambdaTarget:
+	case g.TargetType == FunctionTarget:
 		return true
 	case allowed == nil || groupProtocols[g.Protocol] == nil:
 		// The unknown protocol has its own problem.

@@ -21,7 +21,7 @@ var (
 // title names the kind of group, for a problem.
 func (g *TargetGroup) title() string {
 	switch g.TargetType {
-	case LambdaTarget:
+	case FunctionTarget:
 		return "a function's group"
 	case BalancerTarget:
 		return "a group whose target is a balancer"
@@ -31,7 +31,7 @@ func (g *TargetGroup) title() string {
 
 // hasServers is false for the two kinds whose one target is another service of AWS.
 func (g *TargetGroup) hasServers() bool {
-	return g.TargetType != LambdaTarget && g.TargetType != BalancerTarget
+	return g.TargetType != FunctionTarget && g.TargetType != BalancerTarget
 }
 
 func (v *validator) group(path string, g *TargetGroup) {
@@ -46,7 +46,7 @@ func (v *validator) group(path string, g *TargetGroup) {
 	}
 	v.tags(path, g.Tags)
 	// All the rest depends on the kind of group.
-	if oneOf(v, path+".TargetType", g.TargetType, IPTargets, InstanceTargets, LambdaTarget, BalancerTarget) && v.groupTransport(path, g) {
+	if oneOf(v, path+".TargetType", g.TargetType, IPTargets, InstanceTargets, FunctionTarget, BalancerTarget) && v.groupTransport(path, g) {
 		v.groupSettings(path, g)
 		v.targets(path, g)
 		v.healthCheck(path+".HealthCheck", g)
@@ -55,7 +55,7 @@ func (v *validator) group(path string, g *TargetGroup) {
 
 // groupTransport reports whether the group's protocol is one that it can have.
 func (v *validator) groupTransport(path string, g *TargetGroup) bool {
-	if g.TargetType == LambdaTarget {
+	if g.TargetType == FunctionTarget {
 		v.without(path, g.title(), optional{"VPC", g.VPC != ""}, optional{"Port", g.Port != 0}, optional{"Protocol", g.Protocol != ""})
 		return true
 	}
@@ -126,7 +126,7 @@ func (v *validator) healthCheck(path string, g *TargetGroup) {
 	}
 	web := g.Protocol.balancerType() == Application || g.TargetType == BalancerTarget
 	switch {
-	case g.TargetType == LambdaTarget:
+	case g.TargetType == FunctionTarget:
 		v.without(path, "the check of a function", optional{"Protocol", h.Protocol != ""}, optional{"Port", h.Port != 0})
 	case web:
 		oneOf(v, path+".Protocol", h.Protocol, HTTP, HTTPS)

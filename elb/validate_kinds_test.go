@@ -198,7 +198,7 @@ func TestMistakesOnAGateway(t *testing.T) {
 
 func TestMistakesInTheGroupOfAFunction(t *testing.T) {
 	wantOneProblemEach(t, func(p parts) {
-		*p.group = elb.TargetGroup{Name: "app", TargetType: elb.LambdaTarget, Targets: elb.Function("arn:aws:lambda:us-east-1:123456789012:function:app:live")}
+		*p.group = elb.TargetGroup{Name: "app", TargetType: elb.FunctionTarget, Targets: elb.Function("arn:aws:lambda:us-east-1:123456789012:function:app:live")}
 	}, []mistake{
 		{atGroup + ".VPC", "takes no", func(p parts) { p.group.VPC = "vpc-1" }},
 		{atGroup + ".Targets", "has one", func(p parts) { p.group.Targets = nil }},

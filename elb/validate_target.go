@@ -66,7 +66,7 @@ func (v *validator) targetID(path string, g *TargetGroup, target Target) {
 	switch kind := g.targetType(); {
 	case kind == InstanceTargets:
 		v.ec2ID(path, "i-", target.ID)
-	case kind == LambdaTarget:
+	case kind == FunctionTarget:
 		v.arn(path, target.ID, functionARNs)
 	case kind == BalancerTarget && target.Balancer == "":
 		v.arn(path, target.ID, balancerARNs)
@@ -77,7 +77,7 @@ func (v *validator) targetID(path string, g *TargetGroup, target Target) {
 	case strings.HasPrefix(target.ID, "i-"):
 		v.problems.Add(path, fmt.Sprintf("%q is an instance, and the group takes addresses", target.ID), "set the group's TargetType to InstanceTargets")
 	case functionARNs.pattern.MatchString(target.ID):
-		v.problems.Add(path, fmt.Sprintf("%q is a function, and the group takes addresses", target.ID), "set the group's TargetType to LambdaTarget")
+		v.problems.Add(path, fmt.Sprintf("%q is a function, and the group takes addresses", target.ID), "set the group's TargetType to FunctionTarget")
 	default:
 		// A VPC's IPv6 addresses are global ones.
 		address, ok := v.address(path, target.ID, g.IPv6, ", and put a port in Port; the group's IPv6 decides the version")

@@ -221,7 +221,7 @@ func actionReadOverride(p armcdn.RouteConfigurationOverrideActionParameters, l l
 	group := val.OrZero(p.OriginGroupOverride)
 	if id := val.OrZero(val.OrZero(group.OriginGroup).ID); id != "" {
 		o.OriginGroup = l.label(groupKind, id)
-		o.Forwarding = cmp.Or(Forwarding(val.OrZero(group.ForwardingProtocol)), MatchRequest)
+		o.Forwarding = cmp.Or(ForwardingProtocol(val.OrZero(group.ForwardingProtocol)), MatchRequest)
 	}
 	c := p.CacheConfiguration
 	if c == nil {

@@ -31,7 +31,7 @@ type Route struct {
 	// OriginPath replaces the part of the path that the pattern matched before its star.
 	OriginPath string `json:"originPath,omitempty"`
 	// Forwarding is HTTPSOnly by default.
-	Forwarding Forwarding `json:"forwarding,omitempty"`
+	Forwarding ForwardingProtocol `json:"forwarding,omitempty"`
 	// RuleSets run in this order.
 	RuleSets []string `json:"ruleSets,omitempty"`
 	// Cache turns caching on.
@@ -63,14 +63,14 @@ const (
 	OnlyHTTP PlainHTTP = "only"
 )
 
-// Forwarding is the protocol towards origins.
-type Forwarding string
+// ForwardingProtocol is the protocol towards origins.
+type ForwardingProtocol string
 
 // The choices of protocol towards origins.
 const (
-	HTTPSOnly    Forwarding = "HttpsOnly"
-	HTTPOnly     Forwarding = "HttpOnly"
-	MatchRequest Forwarding = "MatchRequest"
+	HTTPSOnly    ForwardingProtocol = "HttpsOnly"
+	HTTPOnly     ForwardingProtocol = "HttpOnly"
+	MatchRequest ForwardingProtocol = "MatchRequest"
 )
 
 // Cache says how a route caches.

@@ -50,7 +50,7 @@ type RouteOverride struct {
 	// OriginGroup names a group of the same profile.
 	OriginGroup string `json:"originGroup,omitempty"`
 	// Forwarding goes with OriginGroup, and is HTTPSOnly by default.
-	Forwarding Forwarding `json:"forwarding,omitempty"`
+	Forwarding ForwardingProtocol `json:"forwarding,omitempty"`
 	// Cache turns caching on. With none it is off, whatever the route says.
 	Cache *RuleCache `json:"cache,omitempty"`
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/sealed"
 )
 
 // Role is an object's part in a plan.
@@ -79,8 +80,9 @@ type Lock struct {
 // Run is the work of one step.
 type Run func(ctx context.Context, env Env) error
 
-// Env is a running step's view of the stack.
+// Env is a running step's view of the stack. It may gain methods, so a stand-in must embed it.
 type Env interface {
+	sealed.Interface
 	// Value returns the text of a value. A reference is known once its needs are met.
 	Value(Value) (string, error)
 	// Secret returns the value of a declared secret.

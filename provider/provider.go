@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/sealed"
 )
 
 // Provider manages one kind of Spec in one place, such as an account and region.
@@ -92,8 +93,9 @@ type Live struct {
 	SaveMemo func(ctx context.Context, memo string) error
 }
 
-// Planning is what the stack has worked out for [Snapshot.Objects].
+// Planning is what the stack has worked out for [Snapshot.Objects]. It may gain methods, so a stand-in must embed it.
 type Planning interface {
+	sealed.Interface
 	// Lineages pairs the provider's declarations with its generations.
 	Lineages() []*graph.Lineage
 	// Wanted starts the description of a declared lineage's survivor, or of the

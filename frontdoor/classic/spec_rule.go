@@ -34,7 +34,7 @@ type Forward struct {
 	// Path replaces the part of the path that the pattern matched before its star.
 	Path string `json:"path,omitempty"`
 	// Forwarding is HTTPSOnly by default.
-	Forwarding frontdoor.Forwarding `json:"forwarding,omitempty"`
+	Forwarding frontdoor.ForwardingProtocol `json:"forwarding,omitempty"`
 	// Cache turns caching on.
 	Cache *Cache `json:"cache,omitempty"`
 }

@@ -48,13 +48,14 @@ func (s *Stack) check() error {
 	}
 
 	var problems provider.Problems
-	resolved := awscdk.Stack_Of(s.scope).Resolve(tree(s.properties))
+	unresolved := tree(s.properties)
+	resolved := awscdk.Stack_Of(s.scope).Resolve(unresolved)
 	if size := len(encode(resolved)); size > maxPropertyBytes {
 		problems.Add("Props", fmt.Sprintf("they take %d bytes, and %d fit an event", size, maxPropertyBytes), "split the stack")
 	}
 	checkTexts(resolved, "Props", &problems)
-	checkKeys(tree(s.properties), "Props", &problems)
-	checkNumbers(tree(s.properties), "Props", &problems)
+	checkKeys(unresolved, "Props", &problems)
+	checkNumbers(unresolved, "Props", &problems)
 	for _, name := range slices.Sorted(maps.Keys(s.properties.Secrets)) {
 		if !secretNames.MatchString(string(name)) {
 			problems.Add("Secrets", "a key is not a valid name", "use letters, digits and underscores")
