@@ -22,24 +22,27 @@ func newTrack(t *testing.T) *track {
 	return track
 }
 
-// CI does not run the race, so this keeps its Specs in step with the file format.
-func TestEachChangeHasValidSpecsAndTwoConfigurations(t *testing.T) {
-	track := newTrack(t)
+// validate keeps a Spec in step with the file format, since CI does not run the race.
+func (t *track) validate(spec []byte) error {
 	variables := map[string]string{}
-	for _, variable := range track.environment() {
+	for _, variable := range t.environment() {
 		name, value, _ := strings.Cut(variable, "=")
 		variables[name] = value
 	}
-	options := &specfile.Options{LookupEnv: func(name string) (string, bool) { return variables[name], true }}
+	file, err := specfile.Read("the Spec", bytes.NewReader(spec), &specfile.Options{LookupEnv: func(name string) (string, bool) { return variables[name], true }})
+	if err != nil {
+		return err
+	}
+	return file.Validate()
+}
+
+func TestEachChangeHasValidSpecsAndTwoConfigurations(t *testing.T) {
+	track := newTrack(t)
 	for _, c := range changes {
 		for _, name := range []string{"before.yaml", "after.yaml"} {
-			text, readErr := c.file(name)
-			file, err := specfile.Read(name, bytes.NewReader(text), options)
-			if err == nil {
-				err = file.Validate()
-			}
-			if err := errors.Join(readErr, err); err != nil {
-				t.Errorf("%s: %v", c.dir, err)
+			text, err := c.file(name)
+			if err := errors.Join(err, track.validate(text)); err != nil {
+				t.Errorf("%s of %s: %v", name, c.dir, err)
 			}
 		}
 		if heats := listHeats(regexp.MustCompile("/" + c.dir + "/(plain|expert)$")); len(heats) != 2 {
