@@ -82,57 +82,6 @@ func (spec *Origin) describe(p *planner, n *node) {
 	}
 }
 
-// awaitUpdatedOrigins holds back the writes for which Azure wants an enabled origin in a group, if all
-// that stay enabled are updated. One whose update has failed does not count, and the write would be refused.
-func (s *site) awaitUpdatedOrigins() {
-	updates := map[graph.Condition]graph.Facts{}
-	for _, group := range s.all(groupKind) {
-		updated := group.updatedOrigins()
-		updates[group.hasOrigin()] = needsOf((*node).finished, updated...)
-		for _, n := range group.children {
-			// An origin that is converted already waits for the others to go.
-			if step := n.step(); step != nil && n.enabledIn(n.Live) && !n.enabledIn(step.Facts) && !slices.ContainsFunc(updated, (*node).converted) {
-				step.Facts = step.With(updates[group.hasOrigin()])
-			}
-		}
-	}
-	for _, n := range s.nodes {
-		for _, path := range n.Paths {
-			for i := range path {
-				for _, need := range path[i].Needs {
-					if first := updates[need.Condition]; len(first.Needs) > 0 {
-						path[i].Facts = path[i].With(first)
-					}
-				}
-			}
-		}
-	}
-}
-
-// updatedOrigins lists the origins of a group that are enabled on both sides, unless one of them is left alone.
-func (n *node) updatedOrigins() (updated []*node) {
-	for _, origin := range n.children {
-		switch step := origin.step(); {
-		case !origin.enabledIn(origin.Live):
-		case step == nil:
-			return nil
-		case origin.enabledIn(step.Facts):
-			updated = append(updated, origin)
-		}
-	}
-	return updated
-}
-
-func (n *node) enabledIn(state graph.Facts) bool {
-	return slices.Contains(state.Gives, n.parent.hasOrigin())
-}
-
-// converted reports whether an origin that stays goes from public to private, or back.
-func (n *node) converted() bool {
-	was, err := readOrigin(n.live.document, n.site)
-	return err == nil && (was.PrivateLink == nil) != (n.declared.settings.(*Origin).PrivateLink == nil)
-}
-
 func (o Origin) withHosts(host, header string) Origin {
 	o.Host, o.HostHeader = provider.Literal(strings.ToLower(host)), provider.Literal(strings.ToLower(header))
 	return o.normal()
@@ -145,13 +94,16 @@ func (p *planner) convertOrigins(s *site) {
 		var converted []*node
 		keep := 0
 		for _, n := range group.children {
-			if !n.wanted() || n.live == nil || !n.converted() {
+			if !n.wanted() || n.live == nil {
 				continue
 			}
-			if was, err := readOrigin(n.live.document, s); err == nil && !was.Disabled && !n.declared.settings.(*Origin).Disabled {
-				keep = len(converted)
+			was, err := readOrigin(n.live.document, s)
+			if now := n.declared.settings.(*Origin); err == nil && (was.PrivateLink == nil) != (now.PrivateLink == nil) {
+				if !was.Disabled && !now.Disabled {
+					keep = len(converted)
+				}
+				converted = append(converted, n)
 			}
-			converted = append(converted, n)
 		}
 		for i, n := range converted {
 			if i != keep {

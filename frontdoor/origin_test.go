@@ -40,40 +40,69 @@ func TestOriginsTradeBeingEnabled(t *testing.T) {
 	})
 }
 
+func moved(name string) frontdoor.Origin {
+	o := origin(name)
+	o.Host = provider.Literal("moved.example.org")
+	return o
+}
+
+// failsAt has one write's operation fail, and wants no other write to be sent.
+func (l *lab) failsAt(write string, spec frontdoor.Spec) {
+	l.Helper()
+	earlier := len(l.cloud.Calls())
+	l.cloud.FailNextOperation(func(c azuresim.Call) bool { return brief(c) == write }, "BadRequest", "It broke.", false)
+	wantText(l.T, l.fails(spec), "It broke.")
+	for _, call := range l.cloud.Calls()[earlier:] {
+		if call.Write && brief(call) != write {
+			l.Errorf("%s was sent", brief(call))
+		}
+	}
+}
+
 func TestNothingCountsOnAnOriginWhoseUpdateFails(t *testing.T) {
 	t.Parallel()
-	moved, off := origin("aa"), origin("bb")
-	moved.Host, off.Disabled = provider.Literal("moved.example.org"), true
+	off := origin("bb")
+	off.Disabled = true
 	one, two := origins("app", origin("aa")), origins("app", origin("aa"), origin("bb"))
 	overriding := func(prefix string) edit {
 		return all(ruleSet("set", override("x", prefix, "app")), site, running("set"))
 	}
 	for name, c := range map[string]struct{ before, after frontdoor.Spec }{
-		"a route":                    {door(one, site), door(origins("app", moved), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))},
-		"a rule":                     {door(one, overriding("/x")), door(origins("app", moved), overriding("/y"))},
-		"an origin that is deleted":  {door(two, site), door(origins("app", moved), site)},
-		"an origin that is disabled": {door(two, site), door(origins("app", moved, off), site)},
+		"a route":                    {door(one, site), door(origins("app", moved("aa")), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))},
+		"a rule":                     {door(one, overriding("/x")), door(origins("app", moved("aa")), overriding("/y"))},
+		"an origin that is deleted":  {door(two, site), door(origins("app", moved("aa")), site)},
+		"an origin that is disabled": {door(two, site), door(origins("app", moved("aa"), off), site)},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, nil, func(l *lab) {
 				l.apply(c.before)
-				earlier := len(l.cloud.Calls())
-				l.cloud.FailNextOperation(func(c azuresim.Call) bool { return brief(c) == "PUT origins/aa" }, "BadRequest", "It broke.", false)
-				wantText(t, l.fails(c.after), "It broke.")
-				for _, call := range l.cloud.Calls()[earlier:] {
-					if call.Write && brief(call) != "PUT origins/aa" {
-						t.Errorf("%s was sent", brief(call))
-					}
-				}
+				l.failsAt("PUT origins/aa", c.after)
 				l.apply(c.after)
 			})
 		})
 	}
 }
 
+func TestAFailedOriginDoesNotGoBeforeItsSiblingIsUpdated(t *testing.T) {
+	inLab(t, nil, func(l *lab) {
+		l.parallelism = 1
+		l.apply(door(origins("app", origin("aa"), origin("bb")), site))
+		l.failsAt("PUT origins/bb", door(origins("app", origin("aa"), moved("bb")), site))
+		l.failsAt("PUT origins/aa", door(origins("app", moved("aa")), site))
+		l.apply(door(origins("app", moved("aa")), site))
+	})
+}
+
+// The origin waits for the upgrade, that for the policy to go, and the policy for the route.
+func TestARouteGoesAheadOfAnOriginThatWaitsForIt(t *testing.T) {
+	run(t, scenario.Scenario{
+		Before: door(origins("app", origin("aa")), route("site", "/*", "app", "www", "old"), policy("cover", "old")),
+		After:  door(premium, origins("app", private("aa")), site),
+		Check:  wantOrder("PUT routes/site", "DELETE securitypolicies/cover", "POST door/upgrade", "PUT origins/aa"), NoStops: true,
+	})
+}
+
 func TestARouteDoesNotWaitForAnOriginThatItCanDoWithout(t *testing.T) {
-	moved := origin("aa")
-	moved.Host = provider.Literal("moved.example.org")
 	inLab(t, nil, func(l *lab) {
 		l.apply(door(origins("app", origin("aa"), origin("bb")), site))
 		l.cloud.Intercept(func(call azuresim.Call) (fault azuresim.Fault) {
@@ -83,7 +112,7 @@ func TestARouteDoesNotWaitForAnOriginThatItCanDoWithout(t *testing.T) {
 			return fault
 		})
 		earlier := len(l.writes())
-		wantText(t, l.fails(door(origins("app", moved, origin("bb")), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))), "RequestDisallowedByPolicy")
+		wantText(t, l.fails(door(origins("app", moved("aa"), origin("bb")), site, lastRoute(func(r *frontdoor.Route) { r.Paths = []string{"/*", "/a/*"} }))), "RequestDisallowedByPolicy")
 		if got := briefs(l.writes()[earlier:]); !slices.Equal(got, []string{"PUT routes/site"}) {
 			t.Errorf("the writes were %v", got)
 		}

@@ -63,7 +63,7 @@ func newPathSearch(objects []Object) *pathSearch {
 					batchDials[batch] = dial
 				}
 				s.batches[o] = append(s.batches[o], batchOffer{dial, batch})
-				s.harm[dial] = max(s.harm[dial], harmOf(path, p))
+				s.harm[dial] = max(s.harm[dial], harmOf(paths, p))
 			}
 		}
 	}
@@ -78,13 +78,31 @@ func (s *pathSearch) noteGiver(o int, conditions []Condition) {
 	}
 }
 
-// harmOf ranks a path: by its place in the list, and above all by having a hazard.
-func harmOf(path Path, index int) int {
-	harm := 1 << min(2*index, 16)
-	if slices.ContainsFunc(path, func(s State) bool { return len(s.Hazards) > 0 }) {
-		harm += 1 << 20
+// harmOf ranks a path: by its place in the list, and above all by having a hazard that the usual path has not.
+// Neighbours with the same steps share a place, so offering a path twice does not make the later ones look worse.
+func harmOf(paths []Path, index int) int {
+	place := 0
+	for i := range index {
+		if !slices.EqualFunc(paths[i], paths[i+1], func(a, b State) bool { return a.Name == b.Name }) {
+			place++
+		}
+	}
+	harm, usual := 1<<min(2*place, 16), paths[0].hazards()
+	for _, hazard := range paths[index].hazards() {
+		if !slices.Contains(usual, hazard) {
+			return harm + 1<<20
+		}
 	}
 	return harm
+}
+
+func (p Path) hazards() (texts []string) {
+	for _, state := range p {
+		for _, hazard := range state.Hazards {
+			texts = append(texts, hazard.String())
+		}
+	}
+	return texts
 }
 
 // fitting lists the object's paths that join exactly the batches which are on.
@@ -125,7 +143,7 @@ func (s *pathSearch) ruleOut(objects []int, refusal *RefusalError) {
 		}
 		end.settings = append(end.settings, setting{o, s.dials[o]})
 		for value := 1; s.dials[o] == 0 && value < len(paths); value++ {
-			end.turns = append(end.turns, turn{setting{o, value}, harmOf(s.objects[o].Paths[paths[value]], paths[value])})
+			end.turns = append(end.turns, turn{setting{o, value}, harmOf(s.objects[o].Paths, paths[value])})
 		}
 	}
 	slices.SortStableFunc(end.turns, func(a, b turn) int { return a.harm - b.harm })

@@ -117,3 +117,22 @@ func TestRefusalNamesWhatStandsInTheWayOfTheFallbackThatMeetsANeed(t *testing.T)
 	user := object("user", facts(needs("old")), state("update", needs("next")))
 	wantText(t, len(refuse(t, graph.Cycle, input(old, next, user)).Links), "3")
 }
+
+// Either object can give way. The first has the lesser harm in doing so, however its paths are listed.
+func TestOnlyWhatAFallbackAddsCountsAsHarm(t *testing.T) {
+	risky := func(kind graph.HazardKind, s graph.State) graph.State {
+		s.Hazards = []graph.Hazard{{Kind: kind, Objects: []graph.ID{"a"}}}
+		return s
+	}
+	held, free := state("write", needs("b"), gives("a")), state("write", gives("a"))
+	parked := state("park", gives("a"))
+	b := orElse(orElse(object("b", facts(), state("write", needs("a"), gives("b"))), state("wait", needs("a"), gives("b"))), state("early", gives("b")))
+	for name, a := range map[string]graph.Object{
+		"a hazard that the usual path has too": orElse(object("a", facts(), risky(graph.Exposure, held)), risky(graph.Exposure, free)),
+		"paths that are offered twice":         orElse(orElse(orElse(object("a", facts(), held), held), held), parked),
+	} {
+		t.Run(name, func(t *testing.T) {
+			wantText(t, slices.Collect(maps.Keys(build(t, input(a, b)).Fallbacks)), "[a]")
+		})
+	}
+}

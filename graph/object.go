@@ -89,7 +89,8 @@ type Path []State
 type Object struct {
 	ID   ID
 	Live Facts
-	// Paths holds the usual path and then any fallbacks, least harmful first.
+	// Paths holds the usual path and then any fallbacks, least harmful first. Neighbours whose states
+	// have the same names count as equally harmful, as when one only needs more than the next.
 	// An object with none stays as it is, and its facts still count.
 	Paths []Path
 }

@@ -196,6 +196,18 @@ var doorMoves = []move[doorModel]{
 			with(t, s.Rules, func(r *frontdoor.Rule) { *r = doorRule(t, r.Name) })
 		})
 	}},
+	{"update the origins", func(t *rapid.T, m *doorModel) bool {
+		m.Header = pick(t, "", "app.example.net")
+		return true
+	}},
+	{"change the spare origins", func(t *rapid.T, m *doorModel) bool {
+		m.Spare = pick(t, noSpare, idleSpare, servingSpare, onlySpare)
+		return true
+	}},
+	{"convert the origins", func(_ *rapid.T, m *doorModel) bool {
+		m.Tier, m.Private = frontdoor.Premium, !m.Private
+		return true
+	}},
 	{"full quota", func(t *rapid.T, m *doorModel) bool {
 		return (len(m.Idle) > 0 || pick(t, false, false, true)) && doorFill(t, m)
 	}},

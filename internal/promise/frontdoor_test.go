@@ -66,6 +66,10 @@ type doorModel struct {
 	// Origin names the origin of every group, and Certificate is an index in doorCertificates.
 	Origin      string
 	Certificate int
+	// Header is that origin's host header, and Spare says what stands beside it. On Premium, Private makes all private.
+	Header  string
+	Spare   spare
+	Private bool
 	// Idle has endpoints with no routes, which fill the quota.
 	Idle []string
 }
@@ -83,8 +87,7 @@ func (m doorModel) spec() frontdoor.Spec {
 		groups[*name] = true
 	}
 	for _, name := range slices.Sorted(maps.Keys(groups)) {
-		origin := frontdoor.Origin{Name: cmp.Or(m.Origin, "o0"), Host: frontdoor.Host(name + ".example.net")}
-		p.OriginGroups = append(p.OriginGroups, frontdoor.OriginGroup{Name: name, Origins: []frontdoor.Origin{origin}, Probe: &frontdoor.Probe{}})
+		p.OriginGroups = append(p.OriginGroups, frontdoor.OriginGroup{Name: name, Origins: m.origins(name), Probe: &frontdoor.Probe{}})
 	}
 	if slices.ContainsFunc(m.Domains, func(d frontdoor.Domain) bool { return d.Secret != "" }) {
 		p.Secrets = []frontdoor.Secret{{Name: "own", KeyVaultSecretID: doorCertificates[m.Certificate]}}
@@ -100,6 +103,31 @@ func (m doorModel) spec() frontdoor.Spec {
 	}
 	return spec
 }
+
+type spare string
+
+const (
+	noSpare      spare = ""
+	idleSpare    spare = "disabled"
+	servingSpare spare = "enabled"
+	onlySpare    spare = "enabled in the other's place"
+)
+
+func (m doorModel) origins(group string) []frontdoor.Origin {
+	host := frontdoor.Host(group + ".example.net")
+	all := []frontdoor.Origin{{Name: cmp.Or(m.Origin, "o0"), Host: host, HostHeader: frontdoor.Host(m.Header), Disabled: m.Spare == onlySpare}}
+	if m.Spare != noSpare {
+		all = append(all, frontdoor.Origin{Name: "spare", Host: host, Priority: 2, Disabled: m.Spare == idleSpare})
+	}
+	for i := range all {
+		if m.Private && m.Tier == frontdoor.Premium {
+			all[i].PrivateLink = &frontdoor.PrivateLink{TargetID: doorSites + group, Location: "westeurope", GroupID: "sites"}
+		}
+	}
+	return all
+}
+
+const doorSites = "/subscriptions/" + azuresim.Subscription + "/resourceGroups/" + azuresim.ResourceGroup + "/providers/Microsoft.Web/sites/"
 
 // groups points at each reference to an origin group.
 func (m doorModel) groups() (names []*string) {
