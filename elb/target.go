@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"time"
 
 	elbv2 "github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
@@ -82,9 +83,13 @@ func targetDiff(e endpoint, from, to string) provider.Diff {
 	return provider.Diff{Field: "Targets[" + e.String() + "]", From: from, To: to}
 }
 
+// usualRegistration ranks a registration with a new rule, which its listener's opening follows.
+// The two then take turns, and each draws on a token bucket of its own.
+const usualRegistration = 2 * time.Second
+
 // register has a diff for each target, so that approval covers exactly those.
 func (p *planner) register(g *group, targets []Target) provider.Step {
-	step := provider.Step{State: graph.State{Name: "register"}}
+	step := provider.Step{State: graph.State{Name: "register"}, Estimate: usualRegistration}
 	for _, t := range targets {
 		step.Diffs = append(step.Diffs, targetDiff(g.spec.endpoint(t), "", "registered"))
 	}

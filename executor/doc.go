@@ -4,9 +4,9 @@
 // # Order
 //
 // A step is ready when every step before it is done. Among ready steps, the one
-// with the longest estimated path to the end goes first, and ties go by input
-// order. A step starts when a worker and all its locks are free at once, so it
-// never holds one while waiting for another. Waits need neither.
+// with the longest estimated path to the end goes first. Among equals, kinds take
+// turns, in input order. A step starts when a worker and all its locks are free at
+// once, so it never holds one while waiting for another. Waits need neither.
 //
 // Once an exclusive taker is blocked, shared takers that come later queue behind
 // it. When an exclusive hold ends, all who were waiting compete by priority, so

@@ -27,9 +27,11 @@ func link(steps []Step, toRun bool) ([]*task, error) {
 	}
 	tasks := make([]*task, len(steps))
 	byID := make(map[StepID]*task, len(steps))
+	ofKind := map[string]int{}
 	for i := range steps {
 		step := &steps[i]
-		tasks[i] = &task{step: step, order: i, result: StepResult{ID: step.ID}}
+		tasks[i] = &task{step: step, order: i, turn: ofKind[step.Kind], result: StepResult{ID: step.ID}}
+		ofKind[step.Kind]++
 		switch {
 		case step.ID == "":
 			problem("step at index %d has no ID", i)

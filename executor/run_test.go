@@ -62,6 +62,16 @@ func TestOrder(t *testing.T) {
 			r.done(id, time.Duration(i)*sec, time.Duration(i+1)*sec)
 		}
 	})
+	bubble(t, "kinds take turns", func(t *testing.T) {
+		drafts := []draft{write("a1", sec), write("a2", sec), write("a3", sec), write("b1", sec), write("b2", sec)}
+		for i := range drafts {
+			drafts[i].Kind = string(drafts[i].ID[:1])
+		}
+		r := run(t.Context(), t, executor.Options{Parallelism: 1}, drafts...)
+		for i, id := range []executor.StepID{"a1", "b1", "a2", "b2", "a3"} {
+			r.done(id, time.Duration(i)*sec, time.Duration(i+1)*sec)
+		}
+	})
 	bubble(t, "ten writes at a time, and any number of waits", func(t *testing.T) {
 		var drafts []draft
 		for i := range 11 {
@@ -109,8 +119,8 @@ func TestOutcomes(t *testing.T) {
 		}
 	})
 	for want, crash := range map[string]func(){
-		"panicked: still pending": func() { panic(executor.ErrPending) },
-		"without returning":       runtime.Goexit,
+		"panicked: pending": func() { panic(executor.ErrPending) },
+		"without returning": runtime.Goexit,
 	} {
 		bubble(t, want, func(t *testing.T) {
 			r := run(t.Context(), t, executor.Options{Parallelism: 1},

@@ -20,6 +20,7 @@ const (
 type task struct {
 	step       *Step
 	order      int           // position in the input
+	turn       int           // position among the steps of its kind
 	path       time.Duration // longest estimate from its start to the end of the graph
 	prev, next []*task
 	unmet      int // tasks in prev that are not done
@@ -86,6 +87,9 @@ func (q *queue) Less(i, j int) bool {
 		return a.urgent()
 	case a.path != b.path:
 		return a.path > b.path
+	case a.turn != b.turn:
+		// Kinds often draw on different rate limits. In input order, all workers would wait on one while the others lay unused.
+		return a.turn < b.turn
 	}
 	return a.order < b.order
 }

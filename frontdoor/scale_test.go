@@ -255,6 +255,26 @@ func TestScaleTwentyProfilesApplyNearTheLowerBound(t *testing.T) {
 	})
 }
 
+func TestScaleAHundredDomainsAndRoutesAreCreatedNearTheLowerBound(t *testing.T) {
+	t.Parallel()
+	p := frontdoor.Profile{
+		Name: "profilep00", Endpoints: []frontdoor.Endpoint{{Name: "endpointp00"}},
+		OriginGroups: []frontdoor.OriginGroup{{Name: "groupp00", Origins: []frontdoor.Origin{{Name: "originp00", Host: frontdoor.Host("app.example.net")}}}},
+	}
+	for i := range 100 {
+		domain := fmt.Sprintf("domain%dp00", i)
+		p.Domains = append(p.Domains, frontdoor.Domain{Name: domain, Host: domain + ".example.com", Background: true})
+		p.Endpoints[0].Routes = append(p.Endpoints[0].Routes, frontdoor.Route{Name: fmt.Sprintf("route%dp00", i), Domains: []string{domain}, OriginGroup: "groupp00"})
+	}
+	synctest.Test(t, func(t *testing.T) {
+		w := scaleNewWorld(t)
+		w.checkPace(t, "creating everything", frontdoor.Spec{Profiles: []frontdoor.Profile{p}}, 10, 1)
+		if calls := w.cloud.Calls(); slices.ContainsFunc(calls, func(c azuresim.Call) bool { return c.Status == http.StatusTooManyRequests }) {
+			t.Errorf("some of %d calls were throttled", len(calls))
+		}
+	})
+}
+
 func TestScaleAnEmptyPlanListsEachCollectionOnce(t *testing.T) {
 	t.Parallel()
 	synctest.Test(t, func(t *testing.T) {

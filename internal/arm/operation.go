@@ -20,6 +20,11 @@ const (
 	operationLimit = 24 * time.Hour
 )
 
+// nextPoll looks sooner at an operation that is young, so that a quick one is not held for long after its end.
+func nextPoll(start time.Time) time.Duration {
+	return min(max(time.Since(start)/4, pollInterval/8), pollInterval)
+}
+
 // State returns a document's provisioning state, if it has one.
 func State(document []byte) string {
 	var object struct {
@@ -60,7 +65,7 @@ func (c *Client) settle(ctx context.Context, id ID, h Hooks, expected bool) (jso
 			reported = state
 			h.report("waiting while the object is " + state)
 		}
-		if err := retry.Sleep(ctx, pollInterval); err != nil {
+		if err := retry.Sleep(ctx, nextPoll(start)); err != nil {
 			return nil, fmt.Errorf("waiting for %s: %w", id, err)
 		}
 	}
@@ -87,7 +92,7 @@ func (w *change) follow(ctx context.Context, first *reply) (result json.RawMessa
 		if time.Since(start) > operationLimit {
 			return nil, true, q.errorf("the operation is still running after %s", operationLimit)
 		}
-		if err := retry.Sleep(ctx, cmp.Or(last.retryAfter(), pollInterval)); err != nil {
+		if err := retry.Sleep(ctx, cmp.Or(last.retryAfter(), nextPoll(start))); err != nil {
 			return nil, true, q.errorf("waiting for the operation: %w", err)
 		}
 		if last, done, err = check(ctx, &q); err != nil {
