@@ -45,7 +45,7 @@ func TestEachChangeHasValidSpecsAndTwoConfigurations(t *testing.T) {
 				t.Errorf("%s of %s: %v", name, c.dir, err)
 			}
 		}
-		if heats := listHeats(regexp.MustCompile("/" + c.dir + "/(plain|expert)$")); len(heats) != 2 {
+		if heats := listHeats(regexp.MustCompile("/" + c.dir + "/(plain|tuned)$")); len(heats) != 2 {
 			t.Errorf("%s has %v", c.dir, heats)
 		}
 	}

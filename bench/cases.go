@@ -73,7 +73,7 @@ func (h heat) tool() string {
 
 func listHeats(only *regexp.Regexp) (heats []heat) {
 	for _, c := range changes {
-		for _, variant := range []string{ours, "plain", "expert", "staged"} {
+		for _, variant := range []string{ours, "plain", "tuned", "staged"} {
 			_, absent := fs.Stat(files, path.Join("cases", c.dir, variant+".tf"))
 			if h := (heat{c, variant}); (variant == ours || absent == nil) && only.MatchString(h.String()) {
 				heats = append(heats, h)

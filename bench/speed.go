@@ -12,6 +12,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/interlock/interlock/retry"
 	"github.com/interlock/interlock/sim/awssim"
 	"github.com/interlock/interlock/sim/azuresim"
@@ -23,6 +25,8 @@ const (
 	shortening = 20
 	// rest fills the clouds' token buckets again.
 	rest = 20 * time.Second
+	// stagger is left between the starts of laps that go side by side, since a tool needs the processor most as it starts.
+	stagger = 6 * time.Second
 )
 
 var speedTools = []string{ours, "OpenTofu"}
@@ -86,11 +90,16 @@ func raceSpeed(ctx context.Context, s settings, laps []*lap) error {
 	inCloud := func(l *lap) bool { return l.reached != nil }
 	do(1, func(*lap) bool { return true }, func(l *lap) error { return l.open(ctx, s) })
 	for _, w := range works {
-		parallel := 1
+		parallel, starts := 1, rate.NewLimiter(rate.Inf, 1)
 		if w.waits {
-			parallel = s.parallel
+			parallel, starts = s.parallel, rate.NewLimiter(rate.Every(stagger), 1)
 		}
-		do(parallel, inCloud, func(l *lap) error { return l.do(ctx, w) })
+		do(parallel, inCloud, func(l *lap) error {
+			if err := starts.Wait(ctx); err != nil {
+				return err
+			}
+			return l.do(ctx, w)
+		})
 	}
 	do(1, func(l *lap) bool { return !inCloud(l) }, func(l *lap) error { return l.do(ctx, works[0]) })
 	var errs []error
@@ -186,7 +195,7 @@ func (l *lap) destroy(ctx context.Context) error {
 		return err
 	}
 	aws := l.track.AWS().Inventory()
-	if left := len(aws.Balancers) + len(aws.Groups) + len(l.track.Azure().Inventory()); left > 0 {
+	if left := len(aws.Balancers) + len(aws.Groups) + len(l.track.Azure().Inventory()) + len(l.track.Azure().DNSRecords()); left > 0 {
 		return fmt.Errorf("%d objects are left", left)
 	}
 	return nil

@@ -18,7 +18,7 @@ type usage struct {
 	memory int
 }
 
-// measure runs a command. It samples the memory, because the kernel's own peak is of the largest
+// measure runs a command. It samples the memory, because the peak in its rusage is of the largest
 // process alone, and starts from that of the process which forked it.
 func measure(command *exec.Cmd) (usage, error) {
 	u := usage{start: time.Now()}
@@ -33,9 +33,20 @@ func measure(command *exec.Cmd) (usage, error) {
 			u.took, u.processor = time.Since(u.start), command.ProcessState.UserTime()+command.ProcessState.SystemTime()
 			return u, err
 		case <-time.After(min(5*time.Millisecond+time.Since(u.start)/50, 100*time.Millisecond)):
-			u.memory = max(u.memory, resident(strconv.Itoa(command.Process.Pid)))
+			pid := strconv.Itoa(command.Process.Pid)
+			u.memory = max(u.memory, resident(pid), peak(pid))
 		}
 	}
+}
+
+// peak is the most that one process has held since it was started, which samples of a short run would miss.
+func peak(pid string) (bytes int) {
+	status, _ := os.ReadFile("/proc/" + pid + "/status")
+	_, figure, _ := strings.Cut(string(status), "VmHWM:")
+	if _, err := fmt.Sscan(figure, &bytes); err != nil {
+		return 0
+	}
+	return bytes << 10
 }
 
 // resident adds up a process and its descendants. One that ends meanwhile counts for nothing.
