@@ -221,22 +221,11 @@ func (d *draft) bindWork(step *executor.Step, planned graph.Step, outputs *outpu
 		return run(ctx, &env{draft: d, object: o.ID, outputs: outputs, report: report, serialize: serialize})
 	}
 	step.Run = func(ctx context.Context, report func(string)) error {
-		return forExecutor(call(ctx, lead.Run, report))
+		return call(ctx, lead.Run, report)
 	}
 	if lead.Undo != nil {
 		step.Undo = func(ctx context.Context) error { return call(ctx, lead.Undo, func(string) {}) }
 	}
-}
-
-// forExecutor translates a provider's "not yet" and "failed".
-func forExecutor(err error) error {
-	switch {
-	case errors.Is(err, provider.ErrFailed):
-		return markedError{err, executor.ErrFailed}
-	case errors.Is(err, provider.ErrPending):
-		return markedError{err, executor.ErrPending}
-	}
-	return err
 }
 
 type markedError struct {

@@ -36,7 +36,7 @@ func TestEstimatesAreNearTheTimeThatTheSimulatorsTake(t *testing.T) {
 		aws, azure := l.addAWS(nil, nil), azuresim.New(l.world, nil)
 		l.config.Providers = append(l.config.Providers,
 			frontdoor.NewProvider(azuresim.Subscription, azuresim.ResourceGroup, azure.Credential(), &frontdoor.Options{Client: azure.ClientOptions()}))
-		l.config.Zones = []dns.Zone{route53.NewZone(aws.Config(), "example.com", aws.AddHostedZone("example.com"))}
+		l.config.Zones = []dns.Zone{route53.NewZone(aws.Config(), "example.com", aws.AddHostedZone("example.com"), nil)}
 		measure := func(name string, factor float64, plan *interlock.Plan) {
 			start := time.Now()
 			_, err := l.stack().Apply(l.ctx, plan, allow(interlock.AddressLoss))

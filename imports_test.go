@@ -21,6 +21,7 @@ var (
 	cloudSDK = slices.Concat(awsSDK, azureSDK)
 	// Telemetry back ends and credentials are the caller's to choose.
 	callersChoice = []string{"go.opentelemetry.io/otel/sdk/...", "github.com/aws/aws-sdk-go-v2/config"}
+	underProvider = []string{"./graph", "./internal/sealed", "./internal/verdict"}
 	forProviders  = []string{"./provider", "./graph", "./retry", "./internal/..."}
 	forLockStores = append([]string{"./lock", "./lock/internal/record"}, forProviders...)
 )
@@ -37,11 +38,11 @@ type importRule struct {
 // The first rule that covers a package applies.
 var importRules = []importRule{
 	{"./graph", nil, []string{"..."}},
-	{"./provider", []string{"./graph"}, []string{"..."}},
+	{"./provider", underProvider, []string{"..."}},
 	{"./internal/ambient", []string{"..."}, nil},
 	{"./internal/audit", []string{"./docs/permissions"}, callersChoice},
 	{"./docs/permissions", nil, []string{"..."}},
-	{"./internal/tagging", []string{"./provider", "./graph"}, slices.Concat(cloudSDK, callersChoice)},
+	{"./internal/tagging", append([]string{"./provider"}, underProvider...), slices.Concat(cloudSDK, callersChoice)},
 	{"./internal/records", append([]string{"./dns"}, forProviders...), slices.Concat(cloudSDK, callersChoice)},
 	{"./internal/arm", forProviders, slices.Concat(awsSDK, callersChoice)},
 	{"./internal/awscall", forProviders, slices.Concat(azureSDK, callersChoice)},
@@ -67,7 +68,8 @@ var importRules = []importRule{
 	{"./specfile", []string{".", "./executor", "./dns/...", "./lock/...", "./elb", "./frontdoor/...", "./provider", "./graph", "./retry", "./internal/..."}, callersChoice},
 	{"./cmd/...", []string{"..."}, nil},
 	{"./examples/...", []string{"..."}, nil},
-	{"./bench", []string{"./sim/..."}, callersChoice},
+	// The race reaches the cloud providers only through the command. It links the core to measure that alone.
+	{"./bench", append([]string{".", "./executor", "./dns", "./lock", "./sim/..."}, forProviders...), callersChoice},
 }
 
 func matches(name string, patterns ...string) bool {

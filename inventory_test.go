@@ -23,7 +23,7 @@ func TestAnInventoryShowsWhatAChangeOfZonesWouldLose(t *testing.T) {
 			}
 			return stack.Inventory(l.ctx)
 		}
-		zone := route53.NewZone(cloud.Config(), "example.com", cloud.AddHostedZone("example.com"))
+		zone := route53.NewZone(cloud.Config(), "example.com", cloud.AddHostedZone("example.com"), nil)
 		l.config.Zones = []dns.Zone{zone}
 		spec := shop()
 		spec.LoadBalancers[0].Hosts, spec.LoadBalancers[0].Protect = []string{"www.example.com"}, true

@@ -19,10 +19,10 @@ const dnsName = records.Name
 type NeededRecord struct {
 	dns.Record
 	// For is the object that calls for it.
-	For ObjectID `json:"for"`
+	For ObjectID
 	// Proof marks a record that a certificate or a classic frontend is waiting for. Any other sends clients to
 	// the object, and is listed on every run, since the stack cannot see whether it exists.
-	Proof bool `json:"proof,omitempty"`
+	Proof bool
 }
 
 func checkZones(zones []dns.Zone) (problems provider.Problems) {

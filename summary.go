@@ -244,7 +244,7 @@ func (d *draft) noteMassDelete() {
 		}
 	}
 	slices.Sort(removed)
-	if hazard, ok := graph.CheckMassDelete(slices.Compact(removed), total, d.config.MassDeletePercent); ok {
+	if hazard, ok := massDelete(slices.Compact(removed), total, d.config.MassDeletePercent); ok {
 		d.plan.Hazards = append(d.plan.Hazards, hazard)
 	}
 }

@@ -171,7 +171,7 @@ func (t *turn) guard(round context.Context, d *draft, steps []executor.Step, ove
 				if errors.Is(err, errOvertaken) {
 					overtaken()
 				}
-				return forExecutor(err)
+				return err
 			}
 			defer l.leave(ctx)
 		}

@@ -59,7 +59,7 @@ func newRoute53(t *testing.T, seed uint64) service {
 		denied:    awssim.Fail(http.StatusForbidden, "AccessDenied"),
 	}
 	return service{
-		open: func() dns.Zone { return route53.NewZone(cloud.Config(), "Example.COM.", id) },
+		open: func() dns.Zone { return route53.NewZone(cloud.Config(), "Example.COM.", id, nil) },
 		intercept: func(decide func(bool) mishap) {
 			cloud.Intercept(func(c awssim.Call) awssim.Fault { return faults[decide(c.Write)] })
 		},

@@ -23,30 +23,30 @@ const (
 // Record is all that a name has of one type: a record set.
 type Record struct {
 	// Name is the full name in lower-case ASCII, with no final dot. A wildcard begins with "*.".
-	Name string `json:"name"`
-	Type Type   `json:"type"`
+	Name string
+	Type Type
 	// TTL is whole seconds. An alias in Route 53 has none.
-	TTL time.Duration `json:"ttl,omitempty"`
+	TTL time.Duration
 	// Values has host names in the form of Name, and each text whole and without quotes. It
 	// is empty for an alias, and may be for a type that is not named in this package.
-	Values []string `json:"values,omitempty"`
-	Alias  Alias    `json:"alias,omitzero"`
+	Values []string
+	Alias  Alias
 	// Marker says which stack owns the record, in a zone with [Traits.Markers].
-	Marker string `json:"marker,omitempty"`
+	Marker string
 	// Variant tells apart the records of one name and type that share requests by weight,
 	// place or health. A stack never writes such a record.
-	Variant string `json:"variant,omitempty"`
+	Variant string
 }
 
 // Alias makes an A or AAAA record answer with the addresses of a cloud's resource.
 type Alias struct {
 	// DNSName and HostedZoneID are the target in Route 53. DNSName has the form of [Record.Name].
-	DNSName      string `json:"dnsName,omitempty"`
-	HostedZoneID string `json:"hostedZoneId,omitempty"`
+	DNSName      string
+	HostedZoneID string
 	// EvaluateHealth leaves the record out of answers while the target is unhealthy.
-	EvaluateHealth bool `json:"evaluateHealth,omitempty"`
+	EvaluateHealth bool
 	// ResourceID is the target in Azure DNS, in lower case.
-	ResourceID string `json:"resourceId,omitempty"`
+	ResourceID string
 }
 
 // Equal compares all fields, and Values in any order.

@@ -98,7 +98,7 @@ func (o *observer) claimCertificates(problems *provider.Problems) {
 	for i, d := range o.spec.Certificates {
 		path := fmt.Sprintf("Certificates[%d].Adopt", i)
 		if slices.Contains(o.unownable, d.Adopt) {
-			problems.Add(path, "it is imported, private or another service's, so the stack could neither renew nor replace it", "name it on the listener with elb.CertificateARN instead")
+			problems.Add(path, "it is imported, private or another service's, so the stack could neither renew nor replace it", "name it on the listener with elb.ExistingCertificate instead")
 			continue
 		}
 		o.adopt(adoption{path: path, key: certificateKey(d.Name), renamedFrom: d.RenamedFrom, existing: d.Adopt}, resources, problems)

@@ -93,7 +93,7 @@ func (p *planner) reportHeldFailure(c *liveCertificate, facts graph.Facts) []pro
 func (p *planner) checkNotNamed(o provider.Object, arn string) {
 	for i, b := range p.spec.LoadBalancers {
 		for j, l := range b.Listeners {
-			if value := CertificateARN(arn); l.Certificate == value || slices.Contains(l.ExtraCertificates, value) {
+			if value := ExistingCertificate(arn); l.Certificate == value || slices.Contains(l.ExtraCertificates, value) {
 				p.problems.Add(fmt.Sprintf("LoadBalancers[%d].Listeners[%d]", i, j), fmt.Sprintf("it names %s, which is the stack's own and would be deleted: %s", arn, o.Why),
 					"declare the certificate and name it with elb.ManagedCertificate, or give the listener another")
 			}

@@ -69,7 +69,7 @@ func TestARevokedCertificateIsReplacedAlthoughAnotherOwnerUsesIt(t *testing.T) {
 			_, err = l.try(plan)
 			l.must(err)
 		}
-		other(withGroups(balancer("theirs", elb.Listener{Port: 443, Certificate: elb.CertificateARN(arn), Default: notFound})))
+		other(withGroups(balancer("theirs", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(arn), Default: notFound})))
 		l.cloud.SetCertificateStatus(arn, "REVOKED")
 		l.apply(site(narrow))
 		wantAnswered(l.T, l.world, "https://"+www)
@@ -83,7 +83,7 @@ func TestARevokedCertificateIsReplacedAlthoughAnotherOwnerUsesIt(t *testing.T) {
 func TestACertificateThatAListenerNamesByItsARNIsNotDeleted(t *testing.T) {
 	inZone(t, nil, func(l *lab) {
 		arn, spec := l.apply(only(narrow)).Output(shopID), site(narrow)
-		spec.Certificates, listenerOf(&spec).Certificate = nil, elb.CertificateARN(arn)
+		spec.Certificates, listenerOf(&spec).Certificate = nil, elb.ExistingCertificate(arn)
 		l.refuses(spec, "LoadBalancers[0].Listeners[0]", arn, "elb.ManagedCertificate")
 	})
 }

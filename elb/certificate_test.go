@@ -36,7 +36,7 @@ func TestFromNothingToHTTPSInOneApply(t *testing.T) {
 	after.Certificates = []elb.Certificate{narrow}
 	run(t, scenario.Scenario{After: after, Zones: inRoute53, StopInWaits: true, ShortRuns: time.Minute, Check: func(t *testing.T, o *scenario.Outcome) {
 		wantAnswered(t, o.World, "https://"+www)
-		if n := count(o.Writes, "RequestCertificate"); n != 1 || !strings.Contains(o.Result.Output(shopID), ":certificate/") {
+		if n := count(o.AWSWrites, "RequestCertificate"); n != 1 || !strings.Contains(o.Result.Output(shopID), ":certificate/") {
 			t.Errorf("%d requests, outputs %v", n, o.Result.Outputs)
 		}
 	}})
@@ -45,7 +45,7 @@ func TestFromNothingToHTTPSInOneApply(t *testing.T) {
 func TestACertificateInUseIsReplacedBeforeItIsDeleted(t *testing.T) {
 	run(t, scenario.Scenario{Before: site(narrow), After: site(wide), Zones: inRoute53, StopInWaits: true, Check: func(t *testing.T, o *scenario.Outcome) {
 		wantText(t, o.Plan, "certificate shop is replaced because Hosts changed")
-		wantOrder(t, o.Writes, "RequestCertificate", "ModifyListener", "DeleteCertificate")
+		wantOrder(t, o.AWSWrites, "RequestCertificate", "ModifyListener", "DeleteCertificate")
 		wantNoDrops(t, o, "https://"+www)
 	}})
 }
@@ -260,7 +260,7 @@ func TestAValidationRecordThatGoesMissingIsWrittenAgain(t *testing.T) {
 func TestACertificateThatAnotherOwnerUsesIsNotDeleted(t *testing.T) {
 	inZone(t, nil, func(l *lab) {
 		arn := l.apply(only(narrow)).Output(shopID)
-		plan, err := l.stackNamed("other").Plan(l.ctx, withGroups(balancer("theirs", elb.Listener{Port: 443, Certificate: elb.CertificateARN(arn), Default: notFound})))
+		plan, err := l.stackNamed("other").Plan(l.ctx, withGroups(balancer("theirs", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(arn), Default: notFound})))
 		l.must(err)
 		theirs, err := l.try(plan)
 		l.must(err)
@@ -303,7 +303,7 @@ func TestImportedCertificatesAreNeitherReadNorAdopted(t *testing.T) {
 		for range 12 {
 			arn = l.cloud.AddCertificate(www)
 		}
-		l.refuses(only(elb.Certificate{Name: "shop", Hosts: []string{www}, Adopt: arn}), "Certificates[0].Adopt", "elb.CertificateARN")
+		l.refuses(only(elb.Certificate{Name: "shop", Hosts: []string{www}, Adopt: arn}), "Certificates[0].Adopt", "elb.ExistingCertificate")
 		if n := count(l.cloud.Calls(), "ListTagsForCertificate") + count(l.cloud.Calls(), "DescribeCertificate"); n != 0 {
 			l.Errorf("%d reads of single certificates", n)
 		}

@@ -12,7 +12,7 @@ import (
 
 func TestChangesWhoseTwoSidesAWSDoesNotTakeAtOnce(t *testing.T) {
 	cloud := twin()
-	certificate, store := elb.CertificateARN(cloud.AddCertificate("web.example.com")), cloud.AddTrustStore("clients")
+	certificate, store := elb.ExistingCertificate(cloud.AddCertificate("web.example.com")), cloud.AddTrustStore("clients")
 	change := func(before, after elb.Spec, hazards ...interlock.HazardKind) scenario.Scenario {
 		return scenario.Scenario{Before: before, After: after, Hazards: interlock.Allow(hazards...), NoStops: true, Setup: func(env *scenario.Env) error {
 			env.AWS.AddCertificate("web.example.com")

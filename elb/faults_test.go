@@ -63,7 +63,7 @@ func TestARuleWhoseReplyIsLostIsNotSentAgainWhileReadsLag(t *testing.T) {
 
 func TestAFailedReadAbortsThePlan(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
-		l.apply(withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(l.cloud.AddCertificate(www)), Default: elb.Forward("app")})))
+		l.apply(withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(l.cloud.AddCertificate(www)), Default: elb.Forward("app")})))
 		for _, action := range []string{
 			"GetCallerIdentity", "DescribeAccountLimits", "DescribeLoadBalancers", "DescribeTargetGroups", "DescribeTags", "DescribeListeners",
 			"DescribeRules", "DescribeTargetHealth", "DescribeLoadBalancerAttributes", "DescribeTargetGroupAttributes", "DescribeListenerCertificates",

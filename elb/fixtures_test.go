@@ -108,7 +108,7 @@ func actions(calls []awssim.Call) []string {
 func wantWrites(want ...string) func(*testing.T, *scenario.Outcome) {
 	return func(t *testing.T, o *scenario.Outcome) {
 		t.Helper()
-		if got := actions(o.Writes); !slices.Equal(got, want) {
+		if got := actions(o.AWSWrites); !slices.Equal(got, want) {
 			t.Errorf("writes = %v, want %v\n%s", got, want, o.Plan)
 		}
 	}

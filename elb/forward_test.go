@@ -38,8 +38,8 @@ func TestAForwardGoesFromAnyNumberOfGroupsToAnyOther(t *testing.T) {
 					NoStops: from+to != 6,
 					Check: func(t *testing.T, o *scenario.Outcome) {
 						if to < from {
-							wantOrder(t, o.Writes, "ModifyRule", "DeleteTargetGroup")
-							wantOrder(t, o.Writes, "ModifyListener", "DeleteTargetGroup")
+							wantOrder(t, o.AWSWrites, "ModifyRule", "DeleteTargetGroup")
+							wantOrder(t, o.AWSWrites, "ModifyListener", "DeleteTargetGroup")
 						}
 					},
 				})
@@ -91,8 +91,8 @@ func TestTheGroupsStopBeingStickyBeforeTheForward(t *testing.T) {
 
 func TestTrafficShiftsOnlyToAHealthyGroup(t *testing.T) {
 	run(t, scenario.Scenario{Before: web(elb.Forward("v1")), After: web(elb.Forward("v2")), Check: func(t *testing.T, o *scenario.Outcome) {
-		wantOrder(t, o.Writes, "CreateTargetGroup", "CreateRule", "ModifyListener", "DeleteRule", "DeleteTargetGroup")
-		wantOrder(t, o.Writes, "RegisterTargets", "ModifyListener")
+		wantOrder(t, o.AWSWrites, "CreateTargetGroup", "CreateRule", "ModifyListener", "DeleteRule", "DeleteTargetGroup")
+		wantOrder(t, o.AWSWrites, "RegisterTargets", "ModifyListener")
 	}})
 }
 

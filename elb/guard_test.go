@@ -128,8 +128,8 @@ func TestARotatedSecretRewritesItsActionOnce(t *testing.T) {
 				if len(l.Rules) > 0 {
 					got = l.Rules[0].Action.Auth
 				}
-				if got != usualSignIn(secondSecret) || count(o.Writes, write) != 1 {
-					t.Errorf("the guard is %+v after %v", got, actions(o.Writes))
+				if got != usualSignIn(secondSecret) || count(o.AWSWrites, write) != 1 {
+					t.Errorf("the guard is %+v after %v", got, actions(o.AWSWrites))
 				}
 			}})
 		})
@@ -143,8 +143,8 @@ func TestARuleThatIsBuiltAnewGetsTheRotatedSecret(t *testing.T) {
 		After: securely(notFound, path("a", "/two/*", login), path("b", "/one/*", page("b"))), Secrets: secondSecret,
 		Setup: addCertificates, NoStops: true,
 		Check: func(t *testing.T, o *scenario.Outcome) {
-			if count(o.Writes, "CreateRule") == 0 || count(o.Writes, "ModifyRule") != 0 {
-				t.Errorf("writes = %v, want new rules and no edit", actions(o.Writes))
+			if count(o.AWSWrites, "CreateRule") == 0 || count(o.AWSWrites, "ModifyRule") != 0 {
+				t.Errorf("writes = %v, want new rules and no edit", actions(o.AWSWrites))
 			}
 		},
 	})
@@ -180,7 +180,7 @@ func (l *lab) applyWith(spec elb.Spec, secrets map[provider.Secret]string) (show
 
 func (l *lab) signInSite() elb.Spec {
 	spec := securely(notFound, path("admin", "/admin/*", page("admin").WithOIDC(signIn())))
-	listenerOf(&spec).Certificate = elb.CertificateARN(l.cloud.AddCertificate(www))
+	listenerOf(&spec).Certificate = elb.ExistingCertificate(l.cloud.AddCertificate(www))
 	return spec
 }
 

@@ -32,7 +32,7 @@ func TestRoutingChangesOnlyOnceADroppedNameHasLostItsCertificate(t *testing.T) {
 	change := func(before, after elb.Spec, order ...string) scenario.Scenario {
 		return scenario.Scenario{
 			Before: before, After: after, Zones: inRoute53, Probes: []sim.Request{asking(blog)}, NoStops: true,
-			Check: func(t *testing.T, o *scenario.Outcome) { wantOrder(t, o.Writes, order...) },
+			Check: func(t *testing.T, o *scenario.Outcome) { wantOrder(t, o.AWSWrites, order...) },
 		}
 	}
 	forBlog, both := certificate("blog", blog), certificate("shop", www, blog)
@@ -139,7 +139,7 @@ func TestAListenerWithAnSNIListChangesBetweenTCPAndTLS(t *testing.T) {
 		"the list stays until TLS ends": {
 			Before: over(elb.TLS), After: over(elb.TCP), Zones: inRoute53, NoStops: true,
 			Check: func(t *testing.T, o *scenario.Outcome) {
-				wantOrder(t, o.Writes, "ModifyListener", "RemoveListenerCertificates")
+				wantOrder(t, o.AWSWrites, "ModifyListener", "RemoveListenerCertificates")
 			},
 		},
 	})

@@ -60,8 +60,8 @@ func TestHoldsSurviveAStopAtAnyWrite(t *testing.T) {
 		} {
 			t.Run(fmt.Sprint(name, " ", hold), func(t *testing.T) {
 				run(t, scenario.Scenario{Before: shop(), After: after, Check: func(t *testing.T, o *scenario.Outcome) {
-					if len(o.Result.Former(elb.TargetGroupARN("app"))) != 1 || slices.Contains(actions(o.Writes), "DeleteTargetGroup") {
-						t.Errorf("outputs = %v, writes = %v", o.Result.Outputs, actions(o.Writes))
+					if len(o.Result.Former(elb.TargetGroupARN("app"))) != 1 || slices.Contains(actions(o.AWSWrites), "DeleteTargetGroup") {
+						t.Errorf("outputs = %v, writes = %v", o.Result.Outputs, actions(o.AWSWrites))
 					}
 				}})
 			})

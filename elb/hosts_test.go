@@ -75,7 +75,7 @@ func TestAPinnedBalancerWithRecordsIsReplacedThroughAnOutageAlone(t *testing.T) 
 
 func TestRecordsGoBeforeTheirBalancerAndCertificatesAfterIt(t *testing.T) {
 	run(t, scenario.Scenario{Before: site(narrow, forAPI), After: elb.Spec{}, Zones: inRoute53, Check: func(t *testing.T, o *scenario.Outcome) {
-		wantOrder(t, o.Writes, "ChangeResourceRecordSets", "DeleteLoadBalancer", "DeleteCertificate")
+		wantOrder(t, o.AWSWrites, "ChangeResourceRecordSets", "DeleteLoadBalancer", "DeleteCertificate")
 	}})
 }
 

@@ -32,7 +32,7 @@ func only(certificates ...elb.Certificate) elb.Spec { return elb.Spec{Certificat
 
 func literal(arns ...string) (values []provider.Value) {
 	for _, arn := range arns {
-		values = append(values, elb.CertificateARN(arn))
+		values = append(values, elb.ExistingCertificate(arn))
 	}
 	return values
 }
@@ -88,7 +88,7 @@ func wantNoDrops(t *testing.T, o *scenario.Outcome, urls ...string) {
 // inZone is inLab with the shop's zone in Route 53.
 func inZone(t *testing.T, options *awssim.Options, test func(*lab)) {
 	inLab(t, options, func(l *lab) {
-		l.zones = append(l.zones, route53.NewZone(audit.For(l).AWS(l.cloud.Config()), domain, l.cloud.AddHostedZone(domain)))
+		l.zones = append(l.zones, route53.NewZone(audit.For(l).AWS(l.cloud.Config()), domain, l.cloud.AddHostedZone(domain), nil))
 		test(l)
 	})
 }

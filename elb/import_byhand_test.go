@@ -95,7 +95,7 @@ func TestImportOfWhatOtherToolsMade(t *testing.T) {
 				Name: "Legacy", Adopt: "Legacy", Scheme: elb.InternetFacing, Subnets: awssim.Subnets()[:2], SecurityGroups: []string{awssim.DefaultSecurityGroup},
 				IdleTimeout: elb.Duration(90 * time.Second), Attributes: map[string]string{"waf.fail_open.enabled": "true"},
 				Listeners: []elb.Listener{{
-					Port: 443, Adopt: true, Certificate: elb.CertificateARN(r.certificates[0]), TLSPolicy: awsTLSPolicy, Default: elb.Forward("app"),
+					Port: 443, Adopt: true, Certificate: elb.ExistingCertificate(r.certificates[0]), TLSPolicy: awsTLSPolicy, Default: elb.Forward("app"),
 					Rules: []elb.Rule{
 						{Name: "no-admins-ever", Adopt: true, Priority: 1, Paths: []string{"/admin"}, Action: elb.Respond(403, ""), Tags: map[string]string{"Name": "No admins / ever"}},
 						{Name: "api", Adopt: true, Priority: 10, Paths: []string{"/api/*"}, Action: elb.Forward("api")},

@@ -38,7 +38,7 @@ type region struct {
 func newRegion(ctx context.Context, t rapid.TB, seed uint64) *region {
 	world := sim.NewWorld()
 	cloud := awssim.New(world, &awssim.Options{Seed: seed})
-	return &region{t, addSurroundings(cloud), ctx, world, cloud, cloud.Config(), []dns.Zone{route53.NewZone(cloud.Config(), domain, cloud.AddHostedZone(domain))}}
+	return &region{t, addSurroundings(cloud), ctx, world, cloud, cloud.Config(), []dns.Zone{route53.NewZone(cloud.Config(), domain, cloud.AddHostedZone(domain), nil)}}
 }
 
 func inRegion(t *testing.T, test func(*testing.T, *region)) {

@@ -199,7 +199,7 @@ func (a *author) webRule(i int, secure bool) elb.Rule {
 }
 
 func (a *author) secure(l *elb.Listener) {
-	l.Certificate, l.TLSPolicy = elb.CertificateARN(a.certificates[0]), maybe(a, "ELBSecurityPolicy-2016-08")
+	l.Certificate, l.TLSPolicy = elb.ExistingCertificate(a.certificates[0]), maybe(a, "ELBSecurityPolicy-2016-08")
 	l.ExtraCertificates = maybe(a, literal(a.certificates[1:]...), literal(a.certificates[:2]...))
 	if len(a.spec.Certificates) == 0 && oneIn(a, false, false, true) {
 		a.spec.Certificates = []elb.Certificate{{Name: "shop", Hosts: []string{"*." + domain, domain}, Key: maybe(a, elb.P256), Tags: a.tags(), Protect: a.flag()}}

@@ -56,7 +56,7 @@ func (im *importer) certificateValue(arn string) provider.Value {
 	if name := im.names[arn]; name != "" {
 		return ManagedCertificate(name)
 	}
-	return CertificateARN(arn)
+	return ExistingCertificate(arn)
 }
 
 // extraCertificates leaves out those of the listener's guests, which a plan leaves on it.

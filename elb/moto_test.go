@@ -84,7 +84,7 @@ func onMoto(t *testing.T) *moto {
 	apex := name + ".example.com"
 	zone, err := r53.NewFromConfig(m.config).CreateHostedZone(t.Context(), &r53.CreateHostedZoneInput{Name: &apex, CallerReference: &name})
 	m.must(err)
-	m.zone = route53.NewZone(audit.For(t).AWS(m.config), apex, *zone.HostedZone.Id)
+	m.zone = route53.NewZone(audit.For(t).AWS(m.config), apex, *zone.HostedZone.Id, nil)
 	m.stack, err = interlock.New(interlock.Config{
 		Name: name, Zones: []dns.Zone{m.zone},
 		Providers:      []provider.Provider{elb.NewProvider(audit.For(t).AWS(m.config), &elb.Options{Propagation: time.Millisecond})},
@@ -162,7 +162,7 @@ func (m *moto) spec() elb.Spec {
 	host := "www." + m.zone.Name()
 	theirs, err := acm.NewFromConfig(m.config).RequestCertificate(m.Context(), &acm.RequestCertificateInput{DomainName: &host})
 	m.must(err)
-	certificate := elb.CertificateARN(*theirs.CertificateArn)
+	certificate := elb.ExistingCertificate(*theirs.CertificateArn)
 	group := func(name string, port int, addresses ...string) elb.TargetGroup {
 		return elb.TargetGroup{Name: name, VPC: m.vpc, Port: port, Targets: elb.IPs(addresses...), DeregistrationDelay: new(elb.Duration(0))}
 	}

@@ -53,7 +53,7 @@ func wantReplaced(why string) func(*testing.T, *scenario.Outcome) {
 func TestEveryTypeOfBalancerIsCreatedAndDestroyed(t *testing.T) {
 	certificate := twin().AddCertificate("web.example.com")
 	every := balancerOf(elb.Network, on(80, elb.TCP, elb.Forward("tcp")), on(53, elb.TCPUDP, elb.Forward("both")), on(514, elb.UDP, elb.Forward("udp")), on(8443, elb.QUIC, elb.Forward("quic")),
-		elb.Listener{Port: 443, Certificate: elb.CertificateARN(certificate), ALPN: elb.HTTP2Preferred, Default: elb.Forward("tls")})
+		elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(certificate), ALPN: elb.HTTP2Preferred, Default: elb.Forward("tls")})
 	for i, protocol := range []elb.Protocol{elb.TCP, elb.TCPUDP, elb.UDP, elb.QUIC, elb.TLS} {
 		every.TargetGroups[i].Protocol = protocol
 	}
@@ -80,7 +80,7 @@ func TestANetworkLoadBalancerWarmsAGroupAtWeightZero(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"for another port": {Before: tcp(), After: edit(tcp(), otherPort), Check: func(t *testing.T, o *scenario.Outcome) {
 			wantText(t, o.Plan, "3. warm elb/listener/web:80")
-			wantOrder(t, o.Writes, "CreateTargetGroup", "ModifyListener", "DeleteTargetGroup")
+			wantOrder(t, o.AWSWrites, "CreateTargetGroup", "ModifyListener", "DeleteTargetGroup")
 		}},
 		"that is sticky":       {Before: edit(tcp(), sticky), After: edit(tcp(), sticky, otherPort), NoStops: true},
 		"under a hold":         {Before: tcp(), After: edit(tcp(), otherPort, func(s *elb.Spec) { s.TargetGroups[0].Hold = elb.HoldBeforeRetire }), NoStops: true},
@@ -120,7 +120,7 @@ func TestElasticIPsCannotBeOnTwoBalancers(t *testing.T) {
 		"so keeping them is an outage": {Setup: setup, Before: at(first, false), After: at(first, true), Hazards: interlock.Allow(interlock.Outage, interlock.AddressLoss),
 			Check: func(t *testing.T, o *scenario.Outcome) {
 				wantText(t, o.Plan, "SecurityGroups changed", "the Elastic IP "+first)
-				wantOrder(t, o.Writes, "DeleteLoadBalancer", "CreateLoadBalancer")
+				wantOrder(t, o.AWSWrites, "DeleteLoadBalancer", "CreateLoadBalancer")
 			}},
 		"and new ones are none": {Setup: setup, Before: at(first, false), After: at(second, false), NoStops: true, Check: wantReplaced("Subnets")},
 		"nor can two stacks have one": {Setup: setup, After: at(first, false), NoStops: true, Check: func(t *testing.T, o *scenario.Outcome) {

@@ -64,5 +64,5 @@ func ListenerARN(balancer string, port int) provider.Value {
 // ManagedCertificate refers to the ARN of one of the Spec's Certificates.
 func ManagedCertificate(name string) provider.Value { return output(certificateKey(name), arnOutput) }
 
-// CertificateARN is an existing certificate in ACM or IAM.
-func CertificateARN(arn string) provider.Value { return provider.Literal(arn) }
+// ExistingCertificate names a certificate in ACM or IAM that the stack does not manage.
+func ExistingCertificate(arn string) provider.Value { return provider.Literal(arn) }

@@ -112,7 +112,7 @@ func (o *observer) claimEntries(l *liveListener, listener graph.Key, wanted []pr
 	// Without ACM, any entry of a listener that has a guest may be the guest's.
 	unknown := o.acmDenied && slices.ContainsFunc(l.rules, func(r *liveRule) bool { return unlessDefault(r.tags[tagging.StackKey], o.stack) != "" })
 	for _, arn := range l.extras {
-		value := CertificateARN(arn)
+		value := ExistingCertificate(arn)
 		guests := slices.ContainsFunc(o.certificates, func(c *liveCertificate) bool { return c.arn == arn && !c.ours() && c.tags[tagging.StackKey] != "" })
 		if l.isShared() && o.ourCertificate(arn) == nil || (guests || unknown) && !slices.Contains(wanted, value) {
 			continue

@@ -10,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
 )
 
@@ -71,7 +72,7 @@ type GroupChange struct {
 // ShiftStep is how far a [Shift] has come.
 type ShiftStep struct {
 	// Object is the ID of the rule or listener.
-	Object  string
+	Object  graph.ID
 	Percent int
 	// From and To list the ARNs of the groups that lose and gain requests.
 	From, To []string

@@ -97,7 +97,7 @@ func specOf(t *testing.T, pairs []*recordedPair) (s elb.Spec) {
 			listener.Rules = append(listener.Rules, c.rule(d))
 		case "ListenerCertificate":
 			for _, extra := range d.Certificates {
-				listener.ExtraCertificates = append(listener.ExtraCertificates, elb.CertificateARN(extra.CertificateArn))
+				listener.ExtraCertificates = append(listener.ExtraCertificates, elb.ExistingCertificate(extra.CertificateArn))
 			}
 		}
 	}
@@ -169,7 +169,7 @@ func (c converter) group(d declaration, name string) elb.TargetGroup {
 func (c converter) listener(d declaration) elb.Listener {
 	l := elb.Listener{Adopt: true, Port: d.Port, Protocol: d.Protocol, Default: c.action(d.DefaultActions), Tags: c.byKey(d.Tags)}
 	if len(d.Certificates) > 0 {
-		l.Certificate, l.TLSPolicy = elb.CertificateARN(d.Certificates[0].CertificateArn), awsTLSPolicy
+		l.Certificate, l.TLSPolicy = elb.ExistingCertificate(d.Certificates[0].CertificateArn), awsTLSPolicy
 	}
 	if m := d.MutualAuthentication; m != nil && m.Mode != "off" {
 		l.MutualTLS = &elb.MutualTLS{TrustStoreARN: m.TrustStoreArn}

@@ -37,7 +37,7 @@ func TestARedirectLastsNoLongerThanWhatItLeadsTo(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, scenario.Scenario{Before: c.before, After: c.after, Zones: inRoute53, NoStops: true, Check: func(t *testing.T, o *scenario.Outcome) {
-				wantOrder(t, o.Writes, c.order...)
+				wantOrder(t, o.AWSWrites, c.order...)
 			}})
 		})
 	}

@@ -17,8 +17,8 @@ import (
 
 func TestCreateFromNothing(t *testing.T) {
 	run(t, scenario.Scenario{After: shop(), Check: func(t *testing.T, o *scenario.Outcome) {
-		if len(o.Writes) != 8 {
-			t.Errorf("writes = %v, want two for each group, one for the rule, and three more", actions(o.Writes))
+		if len(o.AWSWrites) != 8 {
+			t.Errorf("writes = %v, want two for each group, one for the rule, and three more", actions(o.AWSWrites))
 		}
 	}})
 }
@@ -33,7 +33,7 @@ func TestSchemeChangeReplacesTheBalancerWithItsGroups(t *testing.T) {
 	}
 	run(t, scenario.Scenario{Before: two(), After: edit(two(), public), Check: func(t *testing.T, o *scenario.Outcome) {
 		wantText(t, o.Plan, "target group app is replaced because balancer web is replaced because Scheme changed", "Scheme: internal → internet-facing")
-		wantOrder(t, o.Writes, "CreateLoadBalancer", "CreateListener", "DeleteLoadBalancer", "DeleteTargetGroup")
+		wantOrder(t, o.AWSWrites, "CreateLoadBalancer", "CreateListener", "DeleteLoadBalancer", "DeleteTargetGroup")
 		for _, change := range o.Plan.Changes {
 			if change.Object == "elb/target-group/console" || change.Object == "elb/balancer/admin" {
 				t.Errorf("the other balancer is touched: %+v", change)
@@ -88,15 +88,15 @@ func TestPortChangeReplacesAGroupThatIsInUse(t *testing.T) {
 	}
 	run(t, scenario.Scenario{Before: everywhere(), After: edit(everywhere(), otherPort), Check: func(t *testing.T, o *scenario.Outcome) {
 		wantText(t, o.Plan, "target group app is replaced because Port changed")
-		wantOrder(t, o.Writes, "CreateTargetGroup", "ModifyRule", "DeleteTargetGroup")
-		wantOrder(t, o.Writes, "CreateTargetGroup", "ModifyListener", "DeleteTargetGroup")
+		wantOrder(t, o.AWSWrites, "CreateTargetGroup", "ModifyRule", "DeleteTargetGroup")
+		wantOrder(t, o.AWSWrites, "CreateTargetGroup", "ModifyListener", "DeleteTargetGroup")
 	}})
 }
 
 func TestAReplacedGroupDrainsBeforeItIsDeleted(t *testing.T) {
 	slow := func(s *elb.Spec) { s.TargetGroups[0].DeregistrationDelay = new(elb.Duration(20 * time.Minute)) }
 	run(t, scenario.Scenario{Before: edit(shop(), slow), After: edit(shop(), slow, otherPort), NoStops: true, Check: func(t *testing.T, o *scenario.Outcome) {
-		at := func(action string) time.Time { return o.Writes[slices.Index(actions(o.Writes), action)].At }
+		at := func(action string) time.Time { return o.AWSWrites[slices.Index(actions(o.AWSWrites), action)].At }
 		if drained := at("DeleteTargetGroup").Sub(at("ModifyListener")); drained < 20*time.Minute+10*time.Second {
 			t.Errorf("the group was deleted %s after the shift", drained)
 		}
@@ -158,7 +158,7 @@ func TestAPinnedGroupIsReplacedThroughAnOutageOfItsOwnRequests(t *testing.T) {
 		Before: edit(shop(), pin), After: edit(shop(), pin, func(s *elb.Spec) { s.TargetGroups[1].Port = 9090 }),
 		Hazards: []interlock.Allowance{{Kind: interlock.Outage, Object: "elb/rule/web:80/api"}},
 		Check: func(t *testing.T, o *scenario.Outcome) {
-			wantOrder(t, o.Writes, "DeleteTargetGroup", "CreateTargetGroup")
+			wantOrder(t, o.AWSWrites, "DeleteTargetGroup", "CreateTargetGroup")
 			wantText(t, o.Plan, "paths /api/*")
 		},
 	})
@@ -170,7 +170,7 @@ func TestAPinnedBalancerIsReplacedThroughAnOutage(t *testing.T) {
 		Before: edit(shop(), pin), After: edit(shop(), pin, public),
 		Hazards: interlock.Allow(interlock.Outage, interlock.AddressLoss),
 		Check: func(t *testing.T, o *scenario.Outcome) {
-			wantOrder(t, o.Writes, "DeleteLoadBalancer", "CreateLoadBalancer")
+			wantOrder(t, o.AWSWrites, "DeleteLoadBalancer", "CreateLoadBalancer")
 		},
 	})
 }

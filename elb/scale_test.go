@@ -99,8 +99,21 @@ func TestScaleAFullBalancerIsBuiltAndReadNearTheLowerBound(t *testing.T) {
 
 		l.world.Settle()
 		reading := l.paceOfEmptyPlan(fullBalancer())
+		if reading.calls-reading.throttled != 2*fullSize+21 {
+			l.Errorf("an empty plan makes %d calls", reading.calls)
+		}
 		const ofOtherServices = 2
 		l.wantPace("an empty plan", reading, bucketBound(reading.calls-reading.throttled-ofOtherServices, 40, 10))
+	})
+}
+
+func TestScaleBothBucketsOfWritesAreUsedAtOnce(t *testing.T) {
+	inLab(t, &awssim.Options{PageSize: 400, Timing: &awssim.Timing{Latency: 5 * time.Millisecond}}, func(l *lab) {
+		stack, plan := l.stack(), l.plan(fullBalancer())
+		l.wantPace("creating with no lag or provisioning", l.paceOf(func() {
+			_, err := stack.Apply(l.ctx, plan, nil)
+			l.must(err)
+		}), bucketBound(2*fullSize+1, 20, 3))
 	})
 }
 

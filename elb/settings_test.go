@@ -34,7 +34,7 @@ func addCertificates(env *scenario.Env) error {
 }
 
 func secure(port, certificate int, rules ...elb.Rule) elb.Listener {
-	return elb.Listener{Port: port, Certificate: elb.CertificateARN(certificates[certificate]), Default: elb.Forward("app"), Rules: rules}
+	return elb.Listener{Port: port, Certificate: elb.ExistingCertificate(certificates[certificate]), Default: elb.Forward("app"), Rules: rules}
 }
 
 // wantListenersAnswer keeps a handshake that fails on both sides of a change from passing for no change.

@@ -131,7 +131,7 @@ func (p *planner) findSharedBalancers() {
 		for _, l := range live.listeners {
 			if declared := valueOr(p.spec.sharedListener(l.arn), SharedListener{}); l.isShared() {
 				b.spec.Listeners = append(b.spec.Listeners, Listener{
-					Port: l.port(), Protocol: Protocol(l.Protocol), Certificate: CertificateARN(l.certificate()), Rules: declared.Rules, ExtraCertificates: declared.ExtraCertificates,
+					Port: l.port(), Protocol: Protocol(l.Protocol), Certificate: ExistingCertificate(l.certificate()), Rules: declared.Rules, ExtraCertificates: declared.ExtraCertificates,
 				})
 			}
 		}

@@ -128,7 +128,7 @@ func TestAGuestIsRefusedWhatDoesNotFit(t *testing.T) {
 
 func TestAnOwnerThatCannotReadACMLeavesAGuestsCertificate(t *testing.T) {
 	inZone(t, nil, func(l *lab) {
-		owner := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(l.cloud.AddCertificate(www)), Default: notFound}))
+		owner := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(l.cloud.AddCertificate(www)), Default: notFound}))
 		arn := l.applyAs(landlord, owner).Output(elb.ListenerARN("web", 443))
 		spec := guest(arn, host("api", notFound))
 		spec.Certificates, spec.SharedListeners[0].ExtraCertificates = []elb.Certificate{certificate("api", api)}, []provider.Value{elb.ManagedCertificate("api")}

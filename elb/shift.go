@@ -242,5 +242,5 @@ func (p *planner) checkShift(ctx context.Context, s *shift, percent int) error {
 	if p.options.CheckShift == nil {
 		return nil
 	}
-	return p.options.CheckShift(ctx, ShiftStep{Object: string(s.id), Percent: percent, From: arns(gainers(s.now.forward, s.origin.forward)), To: arns(gaining)})
+	return p.options.CheckShift(ctx, ShiftStep{Object: s.id, Percent: percent, From: arns(gainers(s.now.forward, s.origin.forward)), To: arns(gaining)})
 }

@@ -38,7 +38,7 @@ func TestANameStaysCoveredWhileCertificatesChange(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			run(t, scenario.Scenario{Before: edit(c.before, alsoHosting(api)), After: edit(c.after, alsoHosting(api)), Zones: inRoute53, Check: func(t *testing.T, o *scenario.Outcome) {
-				wantOrder(t, o.Writes, c.order...)
+				wantOrder(t, o.AWSWrites, c.order...)
 				wantNoDrops(t, o, "https://"+www, "https://"+api)
 			}})
 		})
@@ -86,7 +86,7 @@ func TestAListenerWithAListChangesItsProtocol(t *testing.T) {
 		"to HTTP":  {site(narrow, forAPI), plain, []string{removeEntry, "ModifyListener", "DeleteCertificate"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			run(t, scenario.Scenario{Before: c.before, After: c.after, Zones: inRoute53, Check: func(t *testing.T, o *scenario.Outcome) { wantOrder(t, o.Writes, c.order...) }})
+			run(t, scenario.Scenario{Before: c.before, After: c.after, Zones: inRoute53, Check: func(t *testing.T, o *scenario.Outcome) { wantOrder(t, o.AWSWrites, c.order...) }})
 		})
 	}
 }
@@ -110,9 +110,9 @@ func TestReplacingExtraCertificatesNeedsOneSparePlace(t *testing.T) {
 
 func TestMoreCertificatesThanTheQuotaAreRefused(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
-		listener := elb.Listener{Port: 443, Certificate: elb.CertificateARN(l.cloud.AddCertificate(www)), Default: notFound}
+		listener := elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(l.cloud.AddCertificate(www)), Default: notFound}
 		for range 26 {
-			listener.ExtraCertificates = append(listener.ExtraCertificates, elb.CertificateARN(l.cloud.AddCertificate(api)))
+			listener.ExtraCertificates = append(listener.ExtraCertificates, elb.ExistingCertificate(l.cloud.AddCertificate(api)))
 		}
 		l.refuses(withGroups(balancer("web", listener)), "certificates-per-application-load-balancer", "25")
 	})
@@ -139,7 +139,7 @@ func TestAdoptingAListenerWithoutItsListIsATakeover(t *testing.T) {
 		l.must(err)
 		_, err = l.try(release)
 		l.must(err)
-		spec := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(first.Output(shopID)), Default: page("home"), Adopt: true}))
+		spec := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(first.Output(shopID)), Default: page("home"), Adopt: true}))
 		spec.LoadBalancers[0].Adopt = "front"
 		wantText(l.T, l.plan(spec).Hazards, "Takeover on elb/listener/web:443: adopting it changes ExtraCertificates")
 		listenerOf(&spec).ExtraCertificates = literal(first.Output(elb.ManagedCertificate("api")))

@@ -9,7 +9,7 @@ type Listener struct {
 	// Protocol is HTTPS by default if there is a certificate, and else HTTP. On a Network
 	// Load Balancer those are TLS and TCP.
 	Protocol Protocol `json:"protocol,omitempty"`
-	// Certificate is the default certificate: see [ManagedCertificate] and [CertificateARN].
+	// Certificate is the default certificate: see [ManagedCertificate] and [ExistingCertificate].
 	Certificate provider.Value `json:"certificate,omitzero"`
 	// ExtraCertificates is the whole set of others, among which a client's host name (SNI) chooses.
 	ExtraCertificates []provider.Value `json:"extraCertificates,omitempty"`

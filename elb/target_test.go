@@ -78,7 +78,7 @@ func TestAnHTTPSListenerSpeaksGRPCAndChecksItsClients(t *testing.T) {
 		return nil
 	}
 	secure := func(version elb.ProtocolVersion, clients *elb.MutualTLS) elb.Spec {
-		spec := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.CertificateARN(certificate), MutualTLS: clients, Default: elb.Forward("app")}))
+		spec := withGroups(balancer("web", elb.Listener{Port: 443, Certificate: elb.ExistingCertificate(certificate), MutualTLS: clients, Default: elb.Forward("app")}))
 		spec.TargetGroups[0].Version = version
 		return spec
 	}
@@ -107,7 +107,7 @@ func TestAGroupIsReplacedOnABalancerThatHasAllItsRules(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"a hundred": {Before: full(100), After: edit(full(100), otherPort), AWS: awssim.Options{CheckZeroWeight: true, PageSize: 400}, NoStops: true,
 			Check: func(t *testing.T, o *scenario.Outcome) {
-				wantOrder(t, o.Writes, "CreateTargetGroup", "ModifyRule", "DeleteTargetGroup")
+				wantOrder(t, o.AWSWrites, "CreateTargetGroup", "ModifyRule", "DeleteTargetGroup")
 			}},
 		"stopped anywhere": {Before: full(2), After: edit(full(2), otherPort), AWS: awssim.Options{CheckZeroWeight: true, Limits: few}},
 	})

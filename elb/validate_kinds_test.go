@@ -56,7 +56,7 @@ func ofType(kind elb.BalancerType, port int) func(parts) {
 	}
 }
 
-func overTLS(p parts) { p.listener.Certificate = elb.CertificateARN(certificates[0]) }
+func overTLS(p parts) { p.listener.Certificate = elb.ExistingCertificate(certificates[0]) }
 
 func TestMistakesOnAnApplicationBalancer(t *testing.T) {
 	verifying := func(port int) elb.Listener {

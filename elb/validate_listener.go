@@ -58,7 +58,7 @@ func (v *validator) listener(path string, b *balancerScope, l *Listener) {
 }
 
 func (v *validator) listenerCertificates(path string, b *balancerScope, l *Listener) {
-	const name = "set it with elb.ManagedCertificate or elb.CertificateARN"
+	const name = "set it with elb.ManagedCertificate or elb.ExistingCertificate"
 	plain, listener := l.Protocol != "" && !l.Protocol.secure(), fmt.Sprintf("a listener on %s", l.Protocol)
 	switch {
 	case l.Protocol == "":

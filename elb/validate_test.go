@@ -80,7 +80,7 @@ func TestEachMistakeGetsItsFieldAndAWayOut(t *testing.T) {
 		{l + ".Certificate", "needs a certificate", func(p parts) { p.listener.Protocol = elb.HTTPS }},
 		{l + ".Certificate", "plain HTTP", func(p parts) { p.listener.Port = 443 }},
 		{b + ".Drain", "lacks a unit", func(p parts) { p.balancer.Drain = new(elb.Duration(600)) }},
-		{l + ".Certificate", "not an ARN", func(p parts) { p.listener.Certificate = elb.CertificateARN("shop.example") }},
+		{l + ".Certificate", "not an ARN", func(p parts) { p.listener.Certificate = elb.ExistingCertificate("shop.example") }},
 		{l + ".TLSPolicy", "takes no TLS policy", func(p parts) { p.listener.TLSPolicy = "strict" }},
 		{l + ".Default", "set exactly one", func(p parts) { p.listener.Default = elb.Action{} }},
 		{l + ".Default.Forward.Groups[0].Group", `use one of ["api" "app"]`, func(p parts) { p.listener.Default = elb.Forward("ap") }},

@@ -2,9 +2,10 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"time"
+
+	"github.com/interlock/interlock/internal/verdict"
 )
 
 // StepID names a step within one run.
@@ -24,7 +25,7 @@ type Step struct {
 	// After lists the steps that must be done before this one starts.
 	After []StepID
 	// Kind labels metrics, as in "elb.rule.create". It must come from a small
-	// set, so never put an object's name in it.
+	// set, so never put an object's name in it. Among steps of equal priority, kinds take turns.
 	Kind string
 	// Wait marks a step that only watches. It holds no worker and no lock.
 	Wait bool
@@ -61,11 +62,11 @@ const (
 )
 
 // ErrPending, wrapped in the error of a step's Run, makes the step Pending.
-var ErrPending = errors.New("still pending")
+var ErrPending = verdict.ErrPending
 
 // ErrFailed, wrapped in the error of a step's Run, makes the step Failed although its context has
 // ended. Any other error then counts as an interruption.
-var ErrFailed = errors.New("failed")
+var ErrFailed = verdict.ErrFailed
 
 // StepResult is what became of one step.
 type StepResult struct {

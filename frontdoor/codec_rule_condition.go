@@ -20,7 +20,7 @@ type conditionKind struct {
 
 var (
 	conditionEquality = []Operator{Equal}
-	conditionText     = []Operator{Any, Equal, Contains, BeginsWith, EndsWith, LessThan, LessThanOrEqual, GreaterThan, GreaterThanOrEqual, RegEx}
+	conditionText     = []Operator{Any, Equal, Contains, BeginsWith, EndsWith, LessThan, LessThanOrEqual, GreaterThan, GreaterThanOrEqual, Regex}
 )
 
 var conditionKinds = map[Variable]conditionKind{

@@ -71,7 +71,7 @@ const (
 	LessThanOrEqual    Operator = "LessThanOrEqual"
 	GreaterThan        Operator = "GreaterThan"
 	GreaterThanOrEqual Operator = "GreaterThanOrEqual"
-	RegEx              Operator = "RegEx"
+	Regex              Operator = "RegEx"
 	// Wildcard is for OnPath only. A star stands for any characters.
 	Wildcard Operator = "Wildcard"
 )

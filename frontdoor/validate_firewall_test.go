@@ -78,7 +78,7 @@ func TestCheckFirewallNamesEachProblem(t *testing.T) {
 		`F.Managed[0].Groups[0].Rules[0].Action: "AnomalyScoring"`:    managed(ManagedRule{ID: "1", Action: ActionScore}),
 		`F.Managed[0].Groups[0].Rules[0].Sensitivity: "Top"`:          managed(ManagedRule{ID: "1", Sensitivity: "Top"}),
 		`F.Managed[0].Groups[0].Exclusions[0].Field: "RequestUri"`:    exclude(Exclusion{Field: FieldURI, Selector: "a"}),
-		`F.Managed[0].Groups[0].Exclusions[0].Operator: "RegEx"`:      exclude(Exclusion{Field: FieldCookie, Operator: RegEx}),
+		`F.Managed[0].Groups[0].Exclusions[0].Operator: "RegEx"`:      exclude(Exclusion{Field: FieldCookie, Operator: Regex}),
 		"F.Managed[0].Groups[0].Exclusions[0].Selector: the operator": exclude(Exclusion{Field: FieldCookie, Operator: Any, Selector: "a"}),
 		"F.Managed[0].Groups[0].Exclusions[0].Selector: it is empty":  exclude(Exclusion{Field: FieldCookie}),
 	} {

@@ -44,7 +44,7 @@ func TestCheckRuleNamesEachProblem(t *testing.T) {
 		`R.Conditions[0].Values[0]: "fe80::1%eth0"`:         when(AddressIn("fe80::1%eth0")),
 		`R.Conditions[0].Values[0]: "usa"`:                  when(CountryIs("usa")),
 		`R.Conditions[0].Values[0]: "-1" is not a length`:   on(OnQuery, LessThan, "-1"),
-		`R.Conditions[0].Values[1]: "(a" is not a regular`:  on(OnQuery, RegEx, `a\Z`, "(a"),
+		`R.Conditions[0].Values[1]: "(a" is not a regular`:  on(OnQuery, Regex, `a\Z`, "(a"),
 		"R.Conditions[0].Values[0]: there are 257":          when(HeaderIs("X", strings.Repeat("a", 257))),
 		`R.Conditions[0].Transforms[0]: "Title"`:            when(PathIs("/a").After("Title")),
 		"R.Conditions[0].Transforms[1]: Trim is listed":     when(PathIs("/a").After(Trim, Trim)),

@@ -178,16 +178,3 @@ func TestMalformedInputIsAnErrorButNoRefusal(t *testing.T) {
 		}
 	}
 }
-
-func TestMassDeleteIsOverTheShareOfTenOrMore(t *testing.T) {
-	for _, c := range []struct {
-		removed, total, percent int
-		want                    bool
-	}{{9, 9, 30, false}, {3, 10, 30, false}, {4, 10, 30, true}, {10, 10, 100, false}, {1, 1000, 0, true}, {0, 10, 0, false}} {
-		if _, got := graph.CheckMassDelete(make([]graph.ID, c.removed), c.total, c.percent); got != c.want {
-			t.Errorf("%+v: got %t", c, got)
-		}
-	}
-	hazard, _ := graph.CheckMassDelete([]graph.ID{"a", "b"}, 10, 10)
-	wantText(t, hazard, "MassDelete on a, b: 2 of 10 objects are removed, which is over 10%")
-}

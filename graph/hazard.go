@@ -55,19 +55,6 @@ func (h Hazard) String() string {
 	return text
 }
 
-// massDeleteFloor keeps small stacks, where one object is a large share, quiet.
-const massDeleteFloor = 10
-
-// CheckMassDelete returns a [MassDelete] hazard when there are ten or more
-// objects and more than percent of them are removed.
-func CheckMassDelete(removed []ID, total, percent int) (Hazard, bool) {
-	if total < massDeleteFloor || len(removed)*100 <= total*percent {
-		return Hazard{}, false
-	}
-	reason := fmt.Sprintf("%d of %d objects are removed, which is over %d%%", len(removed), total, percent)
-	return Hazard{Kind: MassDelete, Objects: removed, Reason: reason}, true
-}
-
 func joinIDs(ids []ID) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {

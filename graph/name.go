@@ -50,12 +50,12 @@ func physicalName(stack string, d *Declared, owner string, taken map[string]bool
 	}
 }
 
-// readablePrefix is "stack-name". The stack is cut first, since the mark tells stacks apart.
 // HasMark reports whether a physical name has the form of those that [Match] makes for the stack.
 func HasMark(name, stack string) bool {
 	return len(name) > hashLength && strings.HasSuffix(name[:len(name)-hashLength], "-"+digest([]string{stack})[:markLength])
 }
 
+// readablePrefix is "stack-name". The stack is cut first, since the mark tells stacks apart.
 func readablePrefix(stack, name string, naming Naming) string {
 	room := max(naming.MaxLength-1-markLength-hashLength, 1)
 	stack, name = slug(stack), slug(name)

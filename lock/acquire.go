@@ -71,7 +71,7 @@ func try(ctx context.Context, store Store, key string, o Options) (*Held, error)
 		return nil, err
 	}
 	term := o.Term
-	if granted, ok := lease.(interface{ Term() time.Duration }); ok && granted.Term() > 0 {
+	if granted, ok := lease.(Termed); ok && granted.Term() > 0 {
 		term = granted.Term()
 	}
 	// After a slow TryLock, nobody knows how much of the term is left.

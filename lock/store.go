@@ -22,10 +22,12 @@ type Store interface {
 	TryLock(ctx context.Context, key string, holder Holder, term time.Duration) (Lease, error)
 }
 
+// Termed is a [Lease] whose store grants another term than the one asked for. [Acquire] goes by that.
+type Termed interface {
+	Term() time.Duration
+}
+
 // Lease is one holder's claim on a key. Its methods are called one at a time.
-//
-// A store that grants another term than the one asked for gives its leases one more method,
-// Term() time.Duration, and [Acquire] goes by that.
 type Lease interface {
 	// Previous is the ID of the last holder before this one, whether it released the key or
 	// died, or "" if there was none or that is not known. A caller that lets go and takes the

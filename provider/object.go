@@ -2,11 +2,11 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/internal/sealed"
+	"github.com/interlock/interlock/internal/verdict"
 )
 
 // Role is an object's part in a plan.
@@ -98,11 +98,11 @@ type Env interface {
 
 // ErrPending, returned or wrapped by a step, means "not yet": the step has not
 // failed, and a later run carries on.
-var ErrPending = errors.New("pending")
+var ErrPending = verdict.ErrPending
 
 // ErrFailed, wrapped by a step, is a verdict that stands even if the run is being stopped. Any
 // other error then counts as an interruption, and invites another run.
-var ErrFailed = errors.New("failed")
+var ErrFailed = verdict.ErrFailed
 
 // Diff is a change to one field. An empty side means "not set".
 type Diff struct {

@@ -10,8 +10,10 @@ import (
 // its defaults filled in and its host in lower case.
 type Endpoint func(Request) []Outcome
 
-// An Engine is the side of a World that cloud simulators use; tests do not
-// need it. A simulator keeps all its state under the world's lock. So every
+// An Engine is the side of a World through which a simulated service joins it:
+// the two clouds, or one of your own for a provider of your own.
+//
+// A simulator keeps all its state under the world's lock. So every
 // method but Do may be called only from a function passed to Do or At, and
 // those functions and Endpoints must not call Do or any method of the World.
 type Engine struct{ w *World }

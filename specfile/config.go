@@ -179,7 +179,7 @@ func (f *File) config(a *accounts) interlock.Config {
 			account.Region = cmp.Or(f.ELB[0].Region, account.Region)
 		}
 		account.Region = cmp.Or(account.Region, "us-east-1")
-		config.Zones = append(config.Zones, route53.NewZone(account, z.Name, z.Route53))
+		config.Zones = append(config.Zones, route53.NewZone(account, z.Name, z.Route53, nil))
 	}
 	return config
 }

@@ -77,9 +77,9 @@ func (m *migrator) stage(name, short string, run func(context.Context) error) *c
 }
 
 func (m *migrator) check(ctx context.Context) error {
-	tier, err := m.provider.CheckMigration(ctx, m.migration)
+	checked, err := m.provider.CheckMigration(ctx, m.migration)
 	if err == nil {
-		_, err = fmt.Printf("%s can migrate to %s.\n", m.migration.FrontDoor.Name, tier)
+		_, err = fmt.Printf("%s can migrate to %s.\n", m.migration.FrontDoor.Name, checked.Tier)
 	}
 	return err
 }

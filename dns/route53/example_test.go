@@ -16,7 +16,7 @@ import (
 func Example() {
 	// Against AWS, the configuration comes from config.LoadDefaultConfig.
 	cloud := awssim.New(sim.NewWorld(), &awssim.Options{Speed: 1000})
-	zone := route53.NewZone(cloud.Config(), "example.com", cloud.AddHostedZone("example.com"))
+	zone := route53.NewZone(cloud.Config(), "example.com", cloud.AddHostedZone("example.com"), nil)
 
 	ctx := context.Background()
 	www := dns.Record{Name: "www.example.com", Type: dns.CNAME, TTL: time.Minute, Values: []string{"shop.example.net"}}

@@ -47,7 +47,7 @@ func scripted(name string, status int, bodies ...string) (*route53.Zone, *script
 	dummy := aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
 		return aws.Credentials{AccessKeyID: "dummy", SecretAccessKey: "dummy"}, nil
 	})
-	return route53.NewZone(aws.Config{Region: "us-east-1", Credentials: dummy, HTTPClient: s}, name, "Z1"), s
+	return route53.NewZone(aws.Config{Region: "us-east-1", Credentials: dummy, HTTPClient: s}, name, "Z1", nil), s
 }
 
 const soa = `<Name>example.com.</Name><Type>SOA</Type>`

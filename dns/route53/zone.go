@@ -1,6 +1,7 @@
 package route53
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,11 +18,14 @@ import (
 	"github.com/interlock/interlock/retry"
 )
 
-// An account's bucket holds 50 requests and refills at 10 a second. One zone takes at most half.
-const (
-	requestRate  = 5
-	requestBurst = 25
-)
+// Options adjusts a zone. Nil and zero fields mean the defaults.
+type Options struct {
+	// CallsPerSecond is the zone's share of the account's limit on Route 53 calls, with a burst of
+	// five seconds' worth. The default is 5, which is half of it.
+	CallsPerSecond int
+}
+
+const mostCallsPerSecond = 1_000_000
 
 // identifier is the form of the IDs of hosted zones and of changes.
 var identifier = regexp.MustCompile(`^[A-Za-z0-9]+$`)
@@ -46,11 +50,12 @@ var (
 // NewZone returns the hosted zone with an ID, which may begin with "/hostedzone/". The name
 // is its apex. NewZone does no I/O, and a bad argument is reported by every call that would.
 // The configuration's retries are replaced.
-func NewZone(config aws.Config, name, hostedZoneID string) *Zone {
+func NewZone(config aws.Config, name, hostedZoneID string, options *Options) *Zone {
+	rate := cmp.Or(cmp.Or(options, &Options{}).CallsPerSecond, 5)
 	z := &Zone{
 		name:    hostname.Normal(name),
 		id:      strings.TrimPrefix(strings.TrimPrefix(hostedZoneID, "/"), "hostedzone/"),
-		calls:   awscall.Policy{Pacer: retry.NewPacer(requestRate, requestBurst)},
+		calls:   awscall.Policy{Pacer: retry.NewPacer(float64(rate), 5*rate)},
 		writing: make(chan struct{}, 1),
 	}
 	switch {
@@ -58,6 +63,8 @@ func NewZone(config aws.Config, name, hostedZoneID string) *Zone {
 		z.invalid = errors.New("the zone's name is required")
 	case !identifier.MatchString(z.id):
 		z.invalid = fmt.Errorf("%q is not a hosted zone ID", hostedZoneID)
+	case rate < 0 || rate > mostCallsPerSecond:
+		z.invalid = fmt.Errorf("Options.CallsPerSecond is not from 1 to %d", mostCallsPerSecond)
 	case config.Credentials == nil:
 		z.invalid = errors.New("the AWS configuration has no credentials")
 	case config.Region == "":

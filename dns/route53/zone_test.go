@@ -32,7 +32,7 @@ func simulate(t *testing.T, test func(*fixture)) {
 	synctest.Test(t, func(t *testing.T) {
 		cloud := awssim.New(sim.NewWorld(), nil)
 		id := cloud.AddHostedZone("example.com")
-		test(&fixture{t, cloud, id, route53.NewZone(cloud.Config(), "example.com", id)})
+		test(&fixture{t, cloud, id, route53.NewZone(cloud.Config(), "example.com", id, nil)})
 	})
 }
 
@@ -204,18 +204,19 @@ func TestBadArgumentsAreReportedByList(t *testing.T) {
 		config, noRegion, noCredentials := f.cloud.Config(), f.cloud.Config(), f.cloud.Config()
 		noRegion.Region, noCredentials.Credentials = "", nil
 		for want, zone := range map[string]*route53.Zone{
-			"name is required":       route53.NewZone(config, ".", f.id),
-			"not a hosted zone ID":   route53.NewZone(config, "example.com", "/hostedzone/"),
-			"no region":              route53.NewZone(noRegion, "example.com", f.id),
-			"no credentials":         route53.NewZone(noCredentials, "example.com", f.id),
-			"NoSuchHostedZone":       route53.NewZone(config, "example.com", "Z0MISSING"),
-			"is that of example.com": route53.NewZone(config, "shop.example.com", f.id),
+			"name is required":       route53.NewZone(config, ".", f.id, nil),
+			"not a hosted zone ID":   route53.NewZone(config, "example.com", "/hostedzone/", nil),
+			"no region":              route53.NewZone(noRegion, "example.com", f.id, nil),
+			"CallsPerSecond":         route53.NewZone(config, "example.com", f.id, &route53.Options{CallsPerSecond: -1}),
+			"no credentials":         route53.NewZone(noCredentials, "example.com", f.id, nil),
+			"NoSuchHostedZone":       route53.NewZone(config, "example.com", "Z0MISSING", nil),
+			"is that of example.com": route53.NewZone(config, "shop.example.com", f.id, nil),
 		} {
 			if records, err := zone.List(f.Context()); records != nil || err == nil || !strings.Contains(err.Error(), want) {
 				f.Errorf("got %v, want %q", err, want)
 			}
 		}
-		invalid, r := route53.NewZone(noRegion, "example.com", f.id), record("example.com", dns.A, "192.0.2.1")
+		invalid, r := route53.NewZone(noRegion, "example.com", f.id, nil), record("example.com", dns.A, "192.0.2.1")
 		_, applying := invalid.Apply(f.Context(), []dns.Change{{New: &r}})
 		if _, following := invalid.InSync(f.Context(), "C1"); applying == nil || following == nil {
 			f.Errorf("got %v and %v", applying, following)
@@ -225,7 +226,7 @@ func TestBadArgumentsAreReportedByList(t *testing.T) {
 
 func TestNameAndIDHaveOneForm(t *testing.T) {
 	for _, id := range []string{"Z123", "/hostedzone/Z123"} {
-		zone := route53.NewZone(aws.Config{}, "Bücher.Example.", id)
+		zone := route53.NewZone(aws.Config{}, "Bücher.Example.", id, nil)
 		if zone.Name() != "xn--bcher-kva.example" || zone.Traits() != (dns.Traits{ID: "Z123", Atomic: true, AWSAliases: true}) {
 			t.Errorf("got %q, %+v", zone.Name(), zone.Traits())
 		}

@@ -84,11 +84,11 @@ func demonstrate(ctx context.Context, out io.Writer) error {
 
 func migrate(ctx context.Context, where *place) (frontdoor.Spec, error) {
 	migration := classic.Migration{Stack: stackName, FrontDoor: shop(), Report: func(status string) { where.say("  " + status) }}
-	tier, err := where.classic.CheckMigration(ctx, migration)
+	checked, err := where.classic.CheckMigration(ctx, migration)
 	if err != nil {
 		return frontdoor.Spec{}, err
 	}
-	where.say(fmt.Sprintf("It can go to %s.", tier))
+	where.say(fmt.Sprintf("It can go to %s.", checked.Tier))
 	prepared, err := where.classic.PrepareMigration(ctx, migration)
 	if err != nil {
 		return frontdoor.Spec{}, err

@@ -46,7 +46,7 @@ func simulated() (*place, error) {
 		},
 		Zones: []dns.Zone{
 			azuredns.NewZone(azure.AddDNSZone("example.net"), azure.Credential(), &azuredns.Options{Client: azure.ClientOptions(), Spread: time.Minute / speed}),
-			route53.NewZone(aws.Config(), "example.com", aws.AddHostedZone("example.com")),
+			route53.NewZone(aws.Config(), "example.com", aws.AddHostedZone("example.com"), nil),
 		},
 	})
 	return &place{world, stack}, err

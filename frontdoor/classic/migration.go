@@ -52,14 +52,20 @@ type Prepared struct {
 	PrincipalID string
 }
 
-// CheckMigration returns the tier that the profile will have, and writes nothing. What is in the
-// way is the error, as [provider.Problems].
-func (p *Provider) CheckMigration(ctx context.Context, m Migration) (frontdoor.Tier, error) {
+// Checked is what a migration will come to.
+type Checked struct {
+	// Tier is the one that the profile will have.
+	Tier frontdoor.Tier
+}
+
+// CheckMigration writes nothing. What is in the way is the error, as [provider.Problems].
+func (p *Provider) CheckMigration(ctx context.Context, m Migration) (Checked, error) {
 	run, err := p.migration(ctx, m)
 	if err != nil {
-		return "", err
+		return Checked{}, err
 	}
-	return run.check(ctx)
+	tier, err := run.check(ctx)
+	return Checked{Tier: tier}, err
 }
 
 // PrepareMigration copies the front door's firewall policies to the new tier, and has Azure build

@@ -84,9 +84,9 @@ func TestAMigrationEndsWithAProfileWhoseFirstPlanIsEmpty(t *testing.T) {
 	inLab(t, azuresim.Options{}, func(l *lab) {
 		m := l.migrating(legacy())
 		unharmed, before := l.watch(append(customHosts, ownHost)...), len(l.writes())
-		tier, err := l.provider().CheckMigration(l.ctx, m)
+		checked, err := l.provider().CheckMigration(l.ctx, m)
 		l.must(err)
-		l.want(string(tier)+outline(l.writes()[before:]), "Standard")
+		l.want(string(checked.Tier)+outline(l.writes()[before:]), "Standard")
 		_, err = l.provider().CommitMigration(l.ctx, m)
 		wantText(t, err, "call PrepareMigration first")
 

@@ -61,7 +61,7 @@ type RulesEngine struct {
 type EngineRule struct {
 	Name string `json:"name"`
 	// Conditions can test the URL, path, query, file name and extension, scheme, method, a header,
-	// the body, a POST argument, the remote address and the device. RegEx and Wildcard are not to be had.
+	// the body, a POST argument, the remote address and the device. Regex and Wildcard are not to be had.
 	Conditions []frontdoor.Condition `json:"conditions,omitempty"`
 	// Forward or Redirect takes the place of the routing rule's own.
 	Forward  *Forward            `json:"forward,omitempty"`

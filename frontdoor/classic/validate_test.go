@@ -62,7 +62,7 @@ func TestEachProblemIsFoundAtItsField(t *testing.T) {
 		`RulesEngines[0].Rules[0].Forward.BackendPool: the front door`:   {inEngine(override("x", "/", "api"))},
 		`RulesEngines[0].Rules[0].ResponseHeaders[0].Value: the value`:   {inEngine(header("x", "a\nb"))},
 		`RulesEngines[0].Rules[0].Conditions[0].Variable: "HostName" is`: {conditional(frontdoor.HostIs("a"))},
-		`RulesEngines[0].Rules[0].Conditions[0].Operator: "RegEx" is`:    {conditional(frontdoor.Condition{Variable: frontdoor.OnPath, Operator: frontdoor.RegEx, Values: []string{"a"}})},
+		`RulesEngines[0].Rules[0].Conditions[0].Operator: "RegEx" is`:    {conditional(frontdoor.Condition{Variable: frontdoor.OnPath, Operator: frontdoor.Regex, Values: []string{"a"}})},
 	} {
 		problems, _ := errors.AsType[provider.Problems](door(edits...).Validate())
 		if len(problems) != 1 || !strings.HasPrefix(problems[0].Error(), "FrontDoors[0]."+want) {

@@ -106,11 +106,11 @@ func TestASecondResourceNeverGetsTheFirstOnesObjectsDeleted(t *testing.T) {
 		l.aws.Intercept(failing("DescribeTargetGroups"))
 		l.refused(l.deploy(false, rename), "AccessDenied", "stack shop is not deleted")
 		l.aws.Intercept(nil)
-		args.TakeOver = true
+		args.Inherit = true
 		l.ok(l.deploy(false, rename))
 	})
 	l.ok(l.runs(true, declaring("front", args)))
-	contains(t, l.console.take(), "nothing is deleted", "takeOver has done its work")
+	contains(t, l.console.take(), "nothing is deleted", "inherit has done its work")
 	l.ok(l.deploy(false, func(d *deployment) error { return d.delete("front") }))
 	l.wantEmptyCloud()
 }

@@ -54,7 +54,7 @@ func TestAnOldResourceThatIsDeletedLaterSparesItsHeir(t *testing.T) {
 
 				// The deployment that creates the heir ends before its deletes.
 				delete(l.state, edge)
-				args.TakeOver = true
+				args.Inherit = true
 				l.ok(l.runs(false, declaring(heir, args)))
 				l.ok(l.deploy(false, func(d *deployment) error { return errors.Join(d.run(declaring(heir, args)), deleteOld(d)) }))
 			})

@@ -70,7 +70,7 @@ func TestTheSchemaHasWhatAProgramSendsAndGets(t *testing.T) {
 	file, _ := groupOnly()
 	args := argsOf(file)
 	args.Secrets, args.Allow, args.Parallelism = pulumi.StringMap{"KEY": pulumi.String("a-secret-value")}, interlock.Allow(interlock.Outage), 2
-	args.AwaitRecords, args.TakeOver, args.Abandon, args.DetachedOnDelete = true, true, true, true
+	args.AwaitRecords, args.Inherit, args.Abandon, args.DetachedOnDelete = true, true, true, true
 	l.ok(l.up(args))
 	var schema struct {
 		Version   string

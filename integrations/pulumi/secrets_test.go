@@ -35,7 +35,7 @@ func TestANamedSecretReachesTheCloudAndNothingElse(t *testing.T) {
 	l := parallelLab(t)
 	file, spec := shopFile()
 	listener := &spec.LoadBalancers[0].Listeners[0]
-	listener.Port, listener.Certificate = 443, elb.CertificateARN(l.aws.AddCertificate(host))
+	listener.Port, listener.Certificate = 443, elb.ExistingCertificate(l.aws.AddCertificate(host))
 	const issuer = "https://id.example.org"
 	listener.Default.OIDC = &elb.OIDC{
 		Issuer: issuer, AuthorizationEndpoint: issuer + "/a", TokenEndpoint: issuer + "/t", UserInfoEndpoint: issuer + "/u", ClientID: "shop", ClientSecret: "AWS_REGION",

@@ -30,7 +30,7 @@ func signIn(f *fleet) elb.Spec {
 	})
 	const at = "https://id.example.com/oauth"
 	oidc := elb.OIDC{Issuer: at, AuthorizationEndpoint: at, TokenEndpoint: at, UserInfoEndpoint: at, ClientID: "shop", ClientSecret: "oidc"}
-	certificate := elb.CertificateARN(f.cloud.AddCertificate("login.example.com"))
+	certificate := elb.ExistingCertificate(f.cloud.AddCertificate("login.example.com"))
 	return elb.Spec{LoadBalancers: balancer(elb.Listener{Port: 443, Certificate: certificate, Default: elb.Respond(200, "hello").WithOIDC(oidc)})}
 }
 

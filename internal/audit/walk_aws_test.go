@@ -40,7 +40,7 @@ func balancer(listeners ...elb.Listener) elb.Spec {
 func walkBalancers(w *walk) {
 	cloud, p := w.inAWS()
 	denyACM(cloud)
-	certificate := func(host string) provider.Value { return elb.CertificateARN(cloud.AddCertificate(host)) }
+	certificate := func(host string) provider.Value { return elb.ExistingCertificate(cloud.AddCertificate(host)) }
 	spec := balancer(elb.Listener{
 		Port: 443, Certificate: certificate("a.example.com"), ExtraCertificates: []provider.Value{certificate("b.example.com")},
 		Default: elb.Forward("app"), Rules: []elb.Rule{page("a", "/a"), page("b", "/b"), page("c", "/c")},
@@ -72,7 +72,7 @@ func walkCertificates(w *walk) {
 func walkRoute53(w *walk) {
 	cloud, _ := w.inAWS()
 	denyACM(cloud)
-	w.config.Zones = []dns.Zone{route53.NewZone(w.log.AWS(cloud.Config()), "example.com", cloud.AddHostedZone("example.com"))}
+	w.config.Zones = []dns.Zone{route53.NewZone(w.log.AWS(cloud.Config()), "example.com", cloud.AddHostedZone("example.com"), nil)}
 	spec := balancer(elb.Listener{Port: 80, Default: elb.Respond(http.StatusOK, "")})
 	spec.LoadBalancers[0].Hosts = []string{"www.example.com"}
 	w.apply(spec)

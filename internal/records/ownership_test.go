@@ -223,7 +223,7 @@ func TestARecordStaysInTheOuterZoneUntilThatDelegatesIt(t *testing.T) {
 	s := after(aws(balancer("web", host)), func(t *testing.T, env *scenario.Env) {
 		both, err := interlock.New(interlock.Config{
 			Name: scenario.StackName, Providers: []provider.Provider{elb.NewProvider(env.AWS.Config(), nil)},
-			Zones: []dns.Zone{env.Zone(apex), route53.NewZone(env.AWS.Config(), inner, env.AWS.AddHostedZone(inner))},
+			Zones: []dns.Zone{env.Zone(apex), route53.NewZone(env.AWS.Config(), inner, env.AWS.AddHostedZone(inner), nil)},
 		})
 		must(t, err)
 		for _, want := range [][]string{{host + " A"}, nil} {

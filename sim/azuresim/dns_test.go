@@ -231,6 +231,10 @@ func TestAZoneThrottlesListingsAndMeetsFaults(t *testing.T) {
 		}
 		f.equal(f.want(429, "GET", zone+"/all", "").header.Get("Retry-After"), "2")
 		f.get(zone + "/SOA/@")
+		f.cloud.SetThrottling(false)
+		f.get(zone + "/all")
+		f.cloud.SetThrottling(true)
+		f.want(429, "GET", zone+"/all", "")
 
 		f.cloud.Intercept(func(azuresim.Call) azuresim.Fault { return azuresim.LoseReply() })
 		_, err := f.try("PUT", zone+"/A/a", props(ttl, oneA))

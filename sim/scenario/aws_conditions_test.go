@@ -70,7 +70,7 @@ func TestProbesSeeAWrongOrderOfAnyTwoConditions(t *testing.T) {
 }
 
 func TestProbesSpeakEachListenersProtocol(t *testing.T) {
-	certificate := elb.CertificateARN("arn")
+	certificate := elb.ExistingCertificate("arn")
 	spec := elb.Spec{
 		TargetGroups: []elb.TargetGroup{{Name: "inner", Port: 80, TargetType: elb.BalancerTarget, Targets: elb.Balancer("web")}},
 		LoadBalancers: []elb.LoadBalancer{

@@ -198,7 +198,7 @@ func pathPatterns(c frontdoor.Condition) (patterns []string) {
 			value = "*" + value
 		case frontdoor.Contains:
 			value = "*" + value + "*"
-		case frontdoor.RegEx:
+		case frontdoor.Regex:
 			value = strings.NewReplacer("^", "", "$", "", ".*", "*", ".+", "*", `\`, "").Replace(value)
 		}
 		switch c.Variable {

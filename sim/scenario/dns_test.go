@@ -172,7 +172,7 @@ func TestWritesToAZoneAreStopsToo(t *testing.T) {
 					t.Errorf("the runner pointed %v", pointed)
 				}
 				ofDoor := len(slices.DeleteFunc(slices.Clone(outcome.AzureWrites), func(c azuresim.Call) bool { return !strings.Contains(c.Path, "Microsoft.Cdn") }))
-				listed := len(outcome.Writes) + len(outcome.AzureWrites)
+				listed := len(outcome.AWSWrites) + len(outcome.AzureWrites)
 				if stops, err := r.runStopped(t.Context()); err != nil || stops < listed || stops <= ofDoor || (listed > ofDoor) != (service != OwnDNS) {
 					t.Errorf("%d stops for %d writes, %d of them to Front Door, error %v", stops, listed, ofDoor, err)
 				}

@@ -147,9 +147,9 @@ type Outcome struct {
 	*Env
 	Plan   *interlock.Plan
 	Result *interlock.Result
-	// Writes and AzureWrites list the writes that took effect, in order: those of all
+	// AWSWrites and AzureWrites list the writes that took effect, in order: those of all
 	// regions, and those for certificates and zones too.
-	Writes      []awssim.Call
+	AWSWrites   []awssim.Call
 	AzureWrites []azuresim.Call
 	// Traffic includes the violations that hazards cover.
 	Traffic sim.Report

@@ -168,8 +168,8 @@ func TestTheRunIsStoppedAtEveryWrite(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if stops, err := r.runStopped(t.Context()); err != nil || stops < len(outcome.Writes) || stops == 0 {
-			t.Errorf("%d stops for %d writes, error %v", stops, len(outcome.Writes), err)
+		if stops, err := r.runStopped(t.Context()); err != nil || stops < len(outcome.AWSWrites) || stops == 0 {
+			t.Errorf("%d stops for %d writes, error %v", stops, len(outcome.AWSWrites), err)
 		}
 	})
 }

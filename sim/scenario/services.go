@@ -23,7 +23,7 @@ func (s awsService) writes() (writes []write) {
 		}
 		w := write{
 			Stringer: call, at: call.At, applied: call.Code == "", rejected: call.Refusal == awssim.Rejected, lost: call.Fault == awssim.LoseReply(),
-			addTo: func(o *Outcome) { o.Writes = append(o.Writes, call) },
+			addTo: func(o *Outcome) { o.AWSWrites = append(o.AWSWrites, call) },
 		}
 		if call.Action == "ChangeResourceRecordSets" {
 			w.swap, w.conflict = call.Params.Encode(), call.Code == "InvalidChangeBatch"

@@ -49,8 +49,8 @@ func TestEachRegionIsACloudOfItsOwn(t *testing.T) {
 			t.Errorf("%d balancers in the east and %d in the west", len(left), len(made))
 		}
 		for _, action := range []string{"CreateLoadBalancer", "DeleteLoadBalancer"} {
-			if !slices.ContainsFunc(o.Writes, func(c awssim.Call) bool { return c.Action == action }) {
-				t.Errorf("no %s among %v", action, o.Writes)
+			if !slices.ContainsFunc(o.AWSWrites, func(c awssim.Call) bool { return c.Action == action }) {
+				t.Errorf("no %s among %v", action, o.AWSWrites)
 			}
 		}
 	}})

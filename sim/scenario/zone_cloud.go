@@ -11,7 +11,7 @@ import (
 
 func hostedZone(cloud *awssim.Cloud, name string) (open func(*audit.Log) dns.Zone, records func() []dns.Record) {
 	id := cloud.AddHostedZone(name)
-	open = func(calls *audit.Log) dns.Zone { return route53.NewZone(calls.AWS(cloud.Config()), name, id) }
+	open = func(calls *audit.Log) dns.Zone { return route53.NewZone(calls.AWS(cloud.Config()), name, id, nil) }
 	return open, func() (records []dns.Record) {
 		for _, r := range cloud.DNSRecords() {
 			if r.Zone == name {

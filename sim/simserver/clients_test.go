@@ -39,7 +39,7 @@ func TestAStackConvergesThroughTheSockets(t *testing.T) {
 				&frontdoor.Options{Client: f.azureOptions(), Propagation: wait("SIM_AZURE_PROPAGATION")}),
 		},
 		Zones: []dns.Zone{
-			route53.NewZone(f.awsConfig(), "example.com", f.env["SIM_ROUTE53_ZONE_ID"]),
+			route53.NewZone(f.awsConfig(), "example.com", f.env["SIM_ROUTE53_ZONE_ID"], nil),
 			azuredns.NewZone(f.env["SIM_AZURE_DNS_ZONE_ID"], f.credential(), &azuredns.Options{Client: f.azureOptions(), Spread: wait("SIM_DNS_SPREAD")}),
 		},
 	}))

@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/simserver"
 )
 
@@ -126,6 +128,21 @@ func TestWaitsAreScaledAndNeverZero(t *testing.T) {
 		if got := env["SIM_AWS_PROPAGATION"] + " " + env["SIM_AZURE_PROPAGATION"] + " " + env["SIM_DNS_SPREAD"]; got != want {
 			t.Errorf("at speed %v: got %s, want %s", speed, got, want)
 		}
+	}
+}
+
+func TestAdjustReachesBothClouds(t *testing.T) {
+	f := start(t, &simserver.Options{Adjust: func(aws *awssim.Options, azure *azuresim.Options) {
+		aws.Account, azure.History, azure.Timing = "210987654321", 1, &azuresim.Timing{}
+	}})
+	if arn := f.server.AWS().AddFunction("f"); !strings.Contains(arn, "210987654321") {
+		t.Errorf("got %s", arn)
+	}
+	for range 2 {
+		f.want(200, "value", "GET", f.azureURL()+"/subscriptions/"+azuresim.Subscription+"/resourceGroups?api-version=2021-04-01", "")
+	}
+	if calls := f.server.Azure().Calls(); len(calls) != 1 {
+		t.Errorf("it remembers %v", calls)
 	}
 }
 

@@ -27,9 +27,9 @@ type Args struct {
 	// Parallelism and AwaitRecords are those of [interlock.ApplyOptions].
 	Parallelism  int
 	AwaitRecords bool
-	// TakeOver lets a new resource, or a new region or zone, have the objects that are already there
+	// Inherit lets a new resource, or a new region or zone, have the objects that are already there
 	// under the stack's name. Take it out afterwards.
-	TakeOver bool
+	Inherit bool
 	// Abandon lets a region, section or zone go although the stack still owns something there, or it
 	// cannot be read. Take it out afterwards.
 	Abandon bool
@@ -85,7 +85,7 @@ func (a *Args) properties() (pulumi.Map, error) {
 	if a.Parallelism != 0 {
 		properties["parallelism"] = pulumi.Int(a.Parallelism)
 	}
-	for key, set := range map[string]bool{"awaitRecords": a.AwaitRecords, "takeOver": a.TakeOver, "abandon": a.Abandon, "detachedOnDelete": a.DetachedOnDelete} {
+	for key, set := range map[string]bool{"awaitRecords": a.AwaitRecords, "inherit": a.Inherit, "abandon": a.Abandon, "detachedOnDelete": a.DetachedOnDelete} {
 		if set {
 			properties[key] = pulumi.Bool(true)
 		}

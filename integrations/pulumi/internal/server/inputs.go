@@ -26,7 +26,7 @@ type inputs struct {
 	Allow                          []interlock.Allowance
 	Parallelism                    int
 	AwaitRecords, DetachedOnDelete bool
-	TakeOver, Abandon              bool
+	Inherit, Abandon               bool
 }
 
 // input is one key, what it takes, and where that goes.
@@ -42,7 +42,7 @@ func (in *inputs) byKey() map[resource.PropertyKey]input {
 		"allow":            {"a list of {kind, object}", &in.Allow},
 		"parallelism":      {"a whole number", &in.Parallelism},
 		"awaitRecords":     {"true or false", &in.AwaitRecords},
-		"takeOver":         {"true or false", &in.TakeOver},
+		"inherit":          {"true or false", &in.Inherit},
 		"abandon":          {"true or false", &in.Abandon},
 		"detachedOnDelete": {"true or false", &in.DetachedOnDelete},
 	}
@@ -137,8 +137,8 @@ func (s *server) Check(_ context.Context, req *pulumirpc.CheckRequest) (*pulumir
 	for _, problem := range problems {
 		response.Failures = append(response.Failures, &pulumirpc.CheckFailure{Reason: c.words(problem.Error())})
 	}
-	if err == nil && in.TakeOver && plain(c.olds["takeOver"]) == true {
-		c.warn("takeOver has done its work; take it out, since it switches off the guards against having another resource's objects")
+	if err == nil && in.Inherit && plain(c.olds["inherit"]) == true {
+		c.warn("inherit has done its work; take it out, since it switches off the guards against having another resource's objects")
 	}
 	if err == nil && in.Abandon && plain(c.olds["abandon"]) == true {
 		c.warn("abandon has done its work; take it out, since it switches off the guard against leaving objects behind")

@@ -134,9 +134,9 @@ func (c *call) checkMove(ctx context.Context, from location, to *site, in *input
 		return fmt.Errorf("the stack's regions, sections, zones or options have changed, so that it would lose track of %s; "+
 			"put them back, take those objects out of the spec in one update and change the rest in the next, or set abandon", display.Some(lost, 5))
 	}
-	if gained := after.Without(before); gained != nil && !in.TakeOver {
+	if gained := after.Without(before); gained != nil && !in.Inherit {
 		return fmt.Errorf("the new regions, sections, zones or options have %s under the stack's name, which are not this resource's and would be deleted; "+
-			"give each deployment its own stack name, or set takeOver for one update if nothing else manages them", display.Some(gained, 5))
+			"give each deployment its own stack name, or set inherit for one update if nothing else manages them", display.Some(gained, 5))
 	}
 	return nil
 }

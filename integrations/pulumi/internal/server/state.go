@@ -63,7 +63,7 @@ func (c *call) oldState() (*state, error) {
 		err = json.Unmarshal(text, s)
 	}
 	if err != nil || s.Location.Setup == "" {
-		return nil, errors.New("the resource has no state that says where its stack is; to manage a stack that exists, declare it with takeOver, and do not import it")
+		return nil, errors.New("the resource has no state that says where its stack is; to manage a stack that exists, declare it with inherit, and do not import it")
 	}
 	return s, nil
 }

@@ -142,10 +142,10 @@ func (c *call) checkNew(ctx context.Context, site *site, in *inputs) error {
 	if err := c.claims.take(c.urn, site.file.Stack, location{Scopes: owned.Scopes, Zones: owned.Zones}); err != nil {
 		return err
 	}
-	if objects := owned.Without(new(interlock.Inventory)); objects != nil && !in.TakeOver {
+	if objects := owned.Without(new(interlock.Inventory)); objects != nil && !in.Inherit {
 		return fmt.Errorf("stack %s already owns %s, and deleting or replacing its other resource would delete them; "+
 			"give a renamed resource an alias, do not replace one, and give each deployment its own stack name; "+
-			"if no other resource has the stack, as after a create that was killed, set takeOver for one update", site.file.Stack, display.Some(objects, 5))
+			"if no other resource has the stack, as after a create that was killed, set inherit for one update", site.file.Stack, display.Some(objects, 5))
 	}
 	return nil
 }
