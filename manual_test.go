@@ -17,10 +17,13 @@ import (
 const manualScope = `
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"log"
 	"os"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/Azure/azure-sdk-for-go/sdk/azcore"
@@ -37,6 +40,9 @@ import (
 	"github.com/interlock/interlock/lock/s3lock"
 	"github.com/interlock/interlock/progress"
 	"github.com/interlock/interlock/provider"
+	"github.com/interlock/interlock/sim"
+	"github.com/interlock/interlock/sim/awssim"
+	"github.com/interlock/interlock/sim/azuresim"
 	"github.com/interlock/interlock/sim/scenario"
 )
 

@@ -21,6 +21,7 @@ type StepID = executor.StepID
 
 // Plan is what a run will do. It is plain data that survives JSON, and holds no
 // secret. Print it to read it, and [Plan.Save] it to apply it in another process.
+// Only Setup is the caller's to change.
 type Plan struct {
 	Format int    `json:"format"`
 	Stack  string `json:"stack"`

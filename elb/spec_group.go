@@ -35,9 +35,9 @@ const (
 	WeightedRandom   Algorithm = "weighted_random"
 )
 
-// TargetGroup is a set of targets. Only one balancer may forward to it. Changing
-// a field from VPC to ControlPort replaces it. So does a change of its balancer, or of its one
-// function or target balancer.
+// TargetGroup is a set of targets. Only one balancer may forward to it. Changing its VPC,
+// Port, Protocol, Version, IPv6, TargetType or ControlPort replaces it. So does a change of its
+// balancer, or of its one function or target balancer.
 type TargetGroup struct {
 	// Name identifies it within the stack. Its name in AWS is made from this.
 	Name string `json:"name"`

@@ -41,8 +41,8 @@ type Profile struct {
 	ResourceGroup string `json:"resourceGroup,omitempty"`
 	// Shared says that the profile exists and is not the stack's. The stack then owns
 	// only the objects that it declares in it, and ends their names with its mark. The
-	// provider's options must list it. Its Tier must be the real one, and the fields from
-	// Identity to KeepRecordsAt stay unset.
+	// provider's options must list it. Its Tier must be the real one, and Identity, ResponseTimeout,
+	// ScrubLogs, Tags, Adopt, Protect and KeepRecordsAt stay unset.
 	Shared bool `json:"shared,omitempty"`
 	// Tier is Standard by default. Going to Premium upgrades the profile in place.
 	Tier Tier `json:"tier,omitempty"`
@@ -152,8 +152,8 @@ type Domain struct {
 	Adoption  Adoption `json:"adoption,omitempty"`
 }
 
-// Secret is a certificate in Key Vault. A change makes a new secret, moves the domains to
-// it and deletes the old one.
+// Secret is what Front Door calls a certificate in Key Vault, and holds nothing confidential. A
+// change makes a new secret, moves the domains to it and deletes the old one.
 type Secret struct {
 	Name string `json:"name"`
 	// KeyVaultSecretID is the ARM ID of the secret in its vault.
