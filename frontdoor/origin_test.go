@@ -147,5 +147,9 @@ func TestAGroupInUseCannotTradeAllItsPublicOriginsForPrivateOnes(t *testing.T) {
 	inLab(t, nil, func(l *lab) {
 		l.apply(door(premium, origins("app", origin("aa")), site))
 		l.refuses(door(premium, origins("app", private("bb")), site), "private")
+		off := private("aa")
+		off.Disabled = true
+		l.refuses(door(premium, origins("app", off, private("bb")), site), "private", "two applies")
+		l.apply(door(premium, origins("next", private("bb")), route("site", "/*", "next", "www")))
 	})
 }

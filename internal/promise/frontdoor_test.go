@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -32,9 +33,12 @@ var doorFamily = family{
 			doorVault(env.Azure)
 			return nil
 		}
-		s.Meddle = doorMeddle
+		s.Meddle, s.Refusable = doorMeddle, noOriginToConvert
 	},
 }
+
+// noOriginToConvert is the refusal to take a group that is in use between public and private origins, if none is enabled on both sides.
+var noOriginToConvert = regexp.MustCompile(`must first release the choice of private or public origins in \S+\n.* needs without a break: \S+ has an enabled origin`)
 
 // doorChain stays on Premium once it is there, even where it goes back to an earlier Spec.
 func doorChain(t *rapid.T, length int) []link {
