@@ -191,10 +191,12 @@ func (r *route) stepAside(was, now Route) Route {
 		aside.Domains, aside.DefaultDomain = was.Domains, was.DefaultDomain
 	}
 	if !served || len(aside.Paths) == 0 || !slices.Equal(was.protocols(), now.protocols()) {
-		aside.Paths = []string{"/" + naming.Suffix("parked-", r.node.id.Key())}
+		aside.Paths = []string{r.parking()}
 	}
 	return aside.normal()
 }
+
+func (r *route) parking() string { return "/" + naming.Suffix("parked-", r.node.id.Key()) }
 
 func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) graph.Hazard {
 	hazard := graph.Hazard{Kind: kind, Objects: []graph.ID{r.node.ID}, Reason: reason}
@@ -202,6 +204,10 @@ func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) grap
 		hazard.Hosts = append(hazard.Hosts, host.host())
 	}
 	hazard.Hosts, hazard.Paths = val.Set(hazard.Hosts), val.Set(slices.Concat(val.OrZero(r.was).Paths, val.OrZero(r.now).Paths))
+	// No request is for the path at which a stopped run left the route, and the plan that resumes has not named it.
+	if len(hazard.Paths) > 1 {
+		hazard.Paths = slices.DeleteFunc(hazard.Paths, func(path string) bool { return path == r.parking() })
+	}
 	if slices.Contains(hazard.Hosts, "") {
 		hazard.Hosts = nil
 	}

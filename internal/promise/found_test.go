@@ -56,6 +56,19 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 	redirecting := frontdoor.RuleSet{Name: "two", Rules: []frontdoor.Rule{
 		{Name: "p", Conditions: []frontdoor.Condition{frontdoor.PathBeginsWith("/z")}, Redirect: &frontdoor.Redirect{Path: "/there"}},
 	}}
+	overriding := func(name string) []frontdoor.RuleSet {
+		return []frontdoor.RuleSet{{Name: name, Rules: []frontdoor.Rule{
+			{Name: "p", Conditions: []frontdoor.Condition{frontdoor.PathBeginsWith("/x")}, Override: &frontdoor.RouteOverride{OriginGroup: "cc"}},
+		}}}
+	}
+	traded := func(first, second, set string, hosts ...string) provider.Spec {
+		m := doorModel{Name: "shop", Sets: overriding(set), Routes: []frontdoor.Route{routeTo("r0", first, "aa"), routeTo("r2", second, "aa")}}
+		m.Routes[1].RuleSets = []string{set}
+		for _, host := range hosts {
+			m.Domains = append(m.Domains, frontdoor.Domain{Host: host + ".example.com"})
+		}
+		return m.spec()
+	}
 	open := doorModel{Name: "shop", Domains: []frontdoor.Domain{{Name: "d0", Host: "shop.example.com"}}, Routes: []frontdoor.Route{{Name: "r0", AllDomains: true, OriginGroup: "aa"}}}
 	halfCovered := mustCopy(open)
 	halfCovered.Domains = append(halfCovered.Domains, frontdoor.Domain{Name: "d1", Host: "www.example.com"})
@@ -105,6 +118,9 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 					e.Groups[i].Port, e.Groups[i].Hold = 9090, elb.HoldBeforeRetire
 				}
 			}),
+		"a run stops while a route is parked": {"frontdoor", []provider.Spec{
+			traded("/*", "/z/*", "one", "news"), traded("/z/*", "/*", "two", "news", "www"), traded("/x/*", "/*", "two", "news"),
+		}},
 		"a frontend loses HTTPS and its rules for it, and gains a firewall": {"classic", []provider.Spec{
 			fronted("aa", classic.Frontend{Host: bare.Host, HTTPS: guarded.HTTPS}),
 			fronted("bb", classic.Frontend{Host: bare.Host, HTTPS: bare.HTTPS, FirewallID: classicFirewall}, frontdoor.HTTP),
