@@ -38,6 +38,7 @@ func (*Domain) describe(p *planner, n *node) {
 	changeOf(p, n, domainCodec, nil).describe(p, facts)
 	if step := n.step(); step != nil {
 		step.Facts = step.With(p.clientsGone(n.site, n))
+		n.Live = n.Live.With(needsOf((*node).exists, n.site.secretsServing(n)...))
 	}
 }
 

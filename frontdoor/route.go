@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/interlock/interlock/frontdoor/internal/fields"
-	"github.com/interlock/interlock/frontdoor/internal/naming"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -128,37 +127,45 @@ func (*Route) describe(p *planner, n *node) {
 	if len(lost) > 0 {
 		step.Hazards = append(step.Hazards, r.wholeHosts(graph.Outage, lost, "these hosts are not served between the deletion of their domain and the making of its successor")...)
 	}
-	step.Facts = step.With(p.clientsGone(n.site, r.hosts(r.was)...))
 	if n.site.profile.retiring() {
+		step.Facts = step.With(p.clientsGone(n.site, r.hosts(r.was)...))
 		return
 	}
-	step.Facts, step.Hazards = step.With(n.site.cover.gainedBy(r.hosts(r.was))).With(n.site.copiesFilled()), append(step.Hazards, r.hazards...)
+	step.Facts, step.Hazards = step.With(r.mayChange(p)), append(step.Hazards, r.hazards...)
 	if r.was != nil {
 		step.Undo = r.write(p, *r.was)
 	}
-
-	// The fallbacks are for routes that trade requests, so that each would have to change first.
-	unordered := *step
-	unordered.Name += "-out-of-turn"
-	if len(lost) == 0 {
-		unordered.Hazards = append(slices.Clone(step.Hazards), r.hazard(graph.TrafficGap, slices.Concat(r.hosts(r.was), r.hosts(r.now)),
-			"it trades requests with other routes, and no order of the writes keeps them all on their old or their new route"))
+	usual := r.inTurn(*step, nil)
+	n.Paths = slices.Concat([][]provider.Step{r.withSuccession(p, usual)}, r.narrowFirst(p, usual), r.aheadOfSuccessors(p, *step, lost), r.aroundOutage(p, *step, lost), r.outOfTurn(p, *step, lost))
+	if r.attachesEarly {
+		r.givesAttached()
 	}
-	unordered.Hazards = slices.Concat(unordered.Hazards, r.wholeHosts(graph.TrafficGap, r.handsOver, unrouted))
-	step.After = slices.Clone(r.after)
+}
+
+// mayChange is what must hold before the route gives up its live settings.
+func (r *route) mayChange(p *planner) graph.Facts {
+	s, hosts := r.node.site, r.hosts(r.was)
+	return p.clientsGone(s, hosts...).With(s.cover.gainedBy(hosts)).With(s.copiesFilled())
+}
+
+// inTurn makes a write wait for all that should come first, but for the orders that only serve the requests of the hosts that are down.
+func (r *route) inTurn(step provider.Step, down []*node) provider.Step {
+	s := r.node.site
+	step.Facts, step.After = step.With(needsOf((*node).approved, r.awaits...)).With(s.planner.serving(s, r.successors())), slices.Clone(r.after)
 	for _, first := range r.follows {
+		if amongHosts(first.host, down) {
+			continue
+		}
 		for _, order := range first.orders() {
 			step.After = appendOnce(step.After, order)
 		}
 	}
-	step.Facts = step.With(needsOf((*node).approved, r.awaits...))
-	n.Paths = slices.Concat([][]provider.Step{r.withSuccession(p, *step)}, r.narrowFirst(p, *step), [][]provider.Step{{unordered}})
-	if n.wanted() && r.was != nil {
-		n.Paths = append(n.Paths, r.inTwoSteps(p, &unordered, r.stepAside, func(settings Route) graph.Facts { return r.facts(settings, false) }))
-	}
-	if r.attachesEarly {
-		r.givesAttached()
-	}
+	return step
+}
+
+// amongHosts takes a domain and its successor for the same.
+func amongHosts(host *node, hosts []*node) bool {
+	return slices.ContainsFunc(hosts, func(other *node) bool { return hostText(other) == hostText(host) })
 }
 
 // narrowFirst offers to create a route in two writes, for when another route lies between its patterns.
@@ -174,29 +181,6 @@ func (r *route) narrowFirst(p *planner, whole provider.Step) [][]provider.Step {
 	whole.Name, whole.Diffs, whole.Hazards, whole.Run = widening, fields.Diff(&narrow, r.now), nil, again.write(p, *r.now)
 	return [][]provider.Step{{first, whole}}
 }
-
-// stepAside keeps what the route serves on both sides. With nothing in common, it parks
-// the route on a path of its own, since a route must have a host and a path.
-func (r *route) stepAside(was, now Route) Route {
-	both := func(a, b []string) []string {
-		return slices.DeleteFunc(slices.Clone(a), func(x string) bool { return !slices.Contains(b, x) })
-	}
-	aside := was
-	aside.Domains, aside.Paths = both(was.Domains, now.Domains), both(was.Paths, now.Paths)
-	if now.DefaultDomain != Always {
-		aside.DefaultDomain = Never
-	}
-	served := len(r.hosts(&aside)) > 0
-	if !served {
-		aside.Domains, aside.DefaultDomain = was.Domains, was.DefaultDomain
-	}
-	if !served || len(aside.Paths) == 0 || !slices.Equal(was.protocols(), now.protocols()) {
-		aside.Paths = []string{r.parking()}
-	}
-	return aside.normal()
-}
-
-func (r *route) parking() string { return "/" + naming.Suffix("parked-", r.node.id.Key()) }
 
 func (r *route) hazard(kind graph.HazardKind, hosts []*node, reason string) graph.Hazard {
 	hazard := graph.Hazard{Kind: kind, Objects: []graph.ID{r.node.ID}, Reason: reason}

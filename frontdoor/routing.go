@@ -178,17 +178,21 @@ func (r *route) narrowPaths() []string {
 	})
 }
 
-// orders puts a step after the write that gives the route the requests, on either of its harmless paths.
+// orders puts a step after the write that gives the route the requests, on any of its harmless paths.
 // With no path, that is its last write.
 func (first precedent) orders() []graph.Order {
 	whole := first.node.order(first.reason)
 	if slices.Contains(first.early, first.host) {
 		whole.State = attaching
 	}
+	part := whole
+	if first.host != nil && amongHosts(first.host, first.rejoinsLater()) {
+		part.State = rejoining
+		return []graph.Order{whole, part}
+	}
 	if len(first.narrowPaths()) == 0 {
 		return []graph.Order{whole}
 	}
-	part := whole
 	part.State = widening
 	if best := specificity(val.LowerSet(first.narrowPaths()), first.path); best > noMatch && best == specificity(val.LowerSet(first.now.Paths), first.path) {
 		part.State = creatingNarrow

@@ -98,7 +98,6 @@ func (p *planner) serving(s *site, successors []*node) graph.Facts {
 // withSuccession is the route's usual path, around its last write.
 func (r *route) withSuccession(p *planner, last provider.Step) []provider.Step {
 	n := r.node
-	last.Facts = last.With(p.serving(n.site, r.successors()))
 	if len(r.early) == 0 {
 		return []provider.Step{last}
 	}

@@ -69,6 +69,15 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 		}
 		return m.spec()
 	}
+	onBoth := func(domain string, routes ...frontdoor.Route) provider.Spec {
+		for i := range routes {
+			routes[i].DefaultDomain = frontdoor.Always
+		}
+		return doorModel{Name: "shop", Routes: routes, Domains: []frontdoor.Domain{{Name: domain, Host: "news.example.com"}}}.spec()
+	}
+	certified := func(domains ...frontdoor.Domain) provider.Spec {
+		return doorModel{Name: "shop", Domains: domains, Routes: []frontdoor.Route{routeTo("r0", "/*", "aa")}}.spec()
+	}
 	open := doorModel{Name: "shop", Domains: []frontdoor.Domain{{Name: "d0", Host: "shop.example.com"}}, Routes: []frontdoor.Route{{Name: "r0", AllDomains: true, OriginGroup: "aa"}}}
 	halfCovered := mustCopy(open)
 	halfCovered.Domains = append(halfCovered.Domains, frontdoor.Domain{Name: "d1", Host: "www.example.com"})
@@ -120,6 +129,12 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 			}),
 		"a run stops while a route is parked": {"frontdoor", []provider.Spec{
 			traded("/*", "/z/*", "one", "news"), traded("/z/*", "/*", "two", "news", "www"), traded("/x/*", "/*", "two", "news"),
+		}},
+		"a narrow route goes while a domain is renamed and the wide route moves": {"frontdoor", []provider.Spec{
+			onBoth("d0", routeTo("r0", "/*", "aa"), routeTo("r1", "/z/*", "bb")), onBoth("d1", routeTo("r0", "/*", "cc")), onBoth("d0", routeTo("r0", "/*", "aa")),
+		}},
+		"a domain goes while it waits to give up its own certificate": {"frontdoor", []provider.Spec{
+			certified(frontdoor.Domain{Host: "shop.example.com", Secret: "own"}), certified(frontdoor.Domain{Host: "shop.example.com"}), certified(),
 		}},
 		"a frontend loses HTTPS and its rules for it, and gains a firewall": {"classic", []provider.Spec{
 			fronted("aa", classic.Frontend{Host: bare.Host, HTTPS: guarded.HTTPS}),
