@@ -127,7 +127,16 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	}
 	n.Paths = [][]provider.Step{append(slices.Clone(first), *step)}
 	if n.wanted() && live != nil {
-		n.Paths = append(n.Paths, slices.Concat(first, c.inTwoSteps(p, n.step(), s.between, func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) })))
+		facts := func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) }
+		steps := c.inTwoSteps(p, n.step(), s.between, facts)
+		n.Paths = append(n.Paths, slices.Concat(first, steps))
+		// A route may trade a host for a domain that has to wait for its predecessor.
+		middle := s.between(*c.was, *c.now)
+		both := middle
+		both.Domains = val.Set(slices.Concat(middle.Domains, c.now.Domains))
+		if slices.ContainsFunc(s.hostsOfPolicy(c.now), p.awaitsHost) && len(fields.Diff(&both, c.now)) > 0 {
+			n.Paths = append(n.Paths, slices.Concat(first, slices.Insert(steps, 1, c.put(p, widening, both, fields.Diff(&middle, &both), facts(both)))))
+		}
 	}
 	if n.retiring() && s.tier != s.liveTier && first == nil {
 		n.Paths = append(n.Paths, s.makeWayForUpgrade(n, early)...)

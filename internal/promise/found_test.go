@@ -78,6 +78,15 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 	certified := func(domains ...frontdoor.Domain) provider.Spec {
 		return doorModel{Name: "shop", Domains: domains, Routes: []frontdoor.Route{routeTo("r0", "/*", "aa")}}.spec()
 	}
+	covering := func(served string, domains ...frontdoor.Domain) provider.Spec {
+		return doorModel{
+			Name: "shop", Domains: domains, Routes: []frontdoor.Route{{Name: "r0", Domains: []string{served}, OriginGroup: "aa"}},
+			Policies: []frontdoor.SecurityPolicy{{Name: "p0", Firewall: "ward", Domains: []string{served}}},
+		}.spec()
+	}
+	named := func(name, host string) frontdoor.Domain {
+		return frontdoor.Domain{Name: name, Host: host + ".example.com", Secret: "own"}
+	}
 	open := doorModel{Name: "shop", Domains: []frontdoor.Domain{{Name: "d0", Host: "shop.example.com"}}, Routes: []frontdoor.Route{{Name: "r0", AllDomains: true, OriginGroup: "aa"}}}
 	halfCovered := mustCopy(open)
 	halfCovered.Domains = append(halfCovered.Domains, frontdoor.Domain{Name: "d1", Host: "www.example.com"})
@@ -135,6 +144,9 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 		}},
 		"a domain goes while it waits to give up its own certificate": {"frontdoor", []provider.Spec{
 			certified(frontdoor.Domain{Host: "shop.example.com", Secret: "own"}), certified(frontdoor.Domain{Host: "shop.example.com"}), certified(),
+		}},
+		"a covered route trades its host for one whose idle domain is renamed": {"frontdoor", []provider.Spec{
+			covering("d0", named("d0", "news"), named("d1", "www")), covering("d2", named("d2", "www")), covering("d0", named("d0", "news")),
 		}},
 		"a frontend loses HTTPS and its rules for it, and gains a firewall": {"classic", []provider.Spec{
 			fronted("aa", classic.Frontend{Host: bare.Host, HTTPS: guarded.HTTPS}),
