@@ -136,7 +136,7 @@ func (*Route) describe(p *planner, n *node) {
 		step.Undo = r.write(p, *r.was)
 	}
 	usual := r.inTurn(*step, nil)
-	n.Paths = slices.Concat([][]provider.Step{r.withSuccession(p, usual)}, r.narrowFirst(p, usual), r.aheadOfSuccessors(p, *step, lost), r.aroundOutage(p, *step, lost), r.outOfTurn(p, *step, lost))
+	n.Paths = slices.Concat([][]provider.Step{r.withSuccession(p, usual, nil)}, r.narrowFirst(p, usual), r.aheadOfSuccessors(p, *step, lost), r.aroundOutage(p, *step, lost), r.outOfTurn(p, *step, lost))
 	if r.attachesEarly {
 		r.givesAttached()
 	}

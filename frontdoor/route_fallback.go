@@ -11,16 +11,20 @@ import (
 
 const rejoining = "rejoin"
 
-// rejoinsLater lists the domains that cannot be made before their predecessors have gone, if the route has something to change without them.
+// rejoinsLater lists the domains that cannot be made before their predecessors have gone, if the
+// route has something to change without them. Its other hosts must stay the same: one that comes
+// or goes has orders and hazards that count on a single write.
 func (r *route) rejoinsLater() []*node {
 	if !r.node.wanted() || r.was == nil {
 		return nil
 	}
-	down := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return !r.node.site.planner.awaitsHost(host) })
+	p := r.node.site.planner
+	down := slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return !p.awaitsHost(host) })
 	if len(down) == 0 {
 		return nil
 	}
-	if ahead := r.without(*r.now, down); len(r.hosts(&ahead)) == 0 || len(fields.Diff(r.was, &ahead)) == 0 {
+	ahead, up := r.without(*r.now, down), slices.DeleteFunc(r.hosts(r.was), p.hostWanted)
+	if len(up) == 0 || !slices.Equal(r.hosts(&ahead), up) || len(fields.Diff(r.was, &ahead)) == 0 {
 		return nil
 	}
 	return down
@@ -61,7 +65,10 @@ func (r *route) aroundOutage(p *planner, step provider.Step, lost []*node) [][]p
 	if len(lost) == 0 {
 		return nil
 	}
-	return r.inOneOrTwoSteps(p, r.inTurn(step, lost), func(was, _ Route) Route { return r.without(was, lost) })
+	if step = r.inTurn(step, lost); len(r.early) > 0 {
+		return [][]provider.Step{r.withSuccession(p, step, lost)}
+	}
+	return r.inOneOrTwoSteps(p, step, func(was, _ Route) Route { return r.without(was, lost) })
 }
 
 // outOfTurn offers paths to routes that trade requests, so that each would have to change first.

@@ -186,7 +186,7 @@ func (first precedent) orders() []graph.Order {
 		whole.State = attaching
 	}
 	part := whole
-	if first.host != nil && amongHosts(first.host, first.rejoinsLater()) {
+	if down := first.rejoinsLater(); len(down) > 0 && (first.host == nil || amongHosts(first.host, down)) {
 		part.State = rejoining
 		return []graph.Order{whole, part}
 	}

@@ -18,11 +18,20 @@ func (n *node) attached() graph.Condition { return graph.Condition(n.ID + " has 
 // certificate, or the DNS record that the stack makes for it.
 func (p *planner) awaited(n *node) bool {
 	v := n.site.validations[n]
-	if v == nil || v.due && v.background || p.awaitsHost(n) {
+	if v == nil || v.due && v.background || p.awaitsRoutedHost(n) {
 		return false
 	}
 	first := v.due && v.state != revalidating && (v.was == nil || v.managedNow())
 	return first || p.unpointed(n)
+}
+
+// awaitsRoutedHost reports whether routes may have to let go of a domain's predecessor, and so cannot wait for it.
+func (p *planner) awaitsRoutedHost(n *node) bool {
+	if !p.awaitsHost(n) {
+		return false
+	}
+	routes, _ := n.site.routesOf(n)
+	return len(routes) > 0 || p.sharesHost(n, func(old *node) bool { return old.site != n.site })
 }
 
 // planSuccession keeps a host that is dropped serving until the domains that replace it do. Those
@@ -56,7 +65,12 @@ func (p *planner) planSuccession(s *site) {
 	}
 	for _, r := range holders {
 		if r.attachesEarly {
-			r.early = slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return !slices.Contains(awaited, host) || slices.Contains(r.hosts(r.was), host) })
+			r.early = slices.DeleteFunc(r.hosts(r.now), func(host *node) bool {
+				// One of several successors may have been approved since a run stopped.
+				routes, _ := s.routesOf(host)
+				idle := host.kind == domainKind && host.live != nil && len(routes) == 0
+				return !slices.Contains(awaited, host) && !idle || slices.Contains(r.hosts(r.was), host)
+			})
 		}
 	}
 	for _, old := range slices.SortedFunc(maps.Keys(s.successors), byID) {
@@ -95,13 +109,13 @@ func (p *planner) serving(s *site, successors []*node) graph.Facts {
 	return facts
 }
 
-// withSuccession is the route's usual path, around its last write.
-func (r *route) withSuccession(p *planner, last provider.Step) []provider.Step {
+// withSuccession is the route's usual path, around its last write. If it has another before that, the lost domains go in it.
+func (r *route) withSuccession(p *planner, last provider.Step, lost []*node) []provider.Step {
 	n := r.node
 	if len(r.early) == 0 {
 		return []provider.Step{last}
 	}
-	both := *r.was
+	both := r.without(*r.was, lost)
 	for _, host := range r.early {
 		both.Domains = val.Set(append(slices.Clone(both.Domains), host.label))
 	}

@@ -11,7 +11,7 @@ import (
 // orderAroundWildcards handles the hosts that gain their first route or lose their last
 // under a wildcard domain. A host with any route of its own gets none of the wildcard's.
 func (s *site) orderAroundWildcards() {
-	domains := s.all(domainKind)
+	domains := slices.DeleteFunc(s.all(domainKind), s.planner.hostWanted) // their successors stand for them
 	for _, wildcard := range domains {
 		zone, isWildcard := strings.CutPrefix(wildcard.host(), "*.")
 		if !isWildcard {
@@ -42,22 +42,33 @@ func (s *site) routesOf(domain *node) (was, now []*route) {
 
 func (s *site) orderUnder(wildcard, host *node) {
 	was, now := s.routesOf(host)
-	if len(was) > 0 && len(now) > 0 {
-		return
+	stays, leaving := len(was) > 0 && len(now) > 0, len(now) > 0
+	own := now
+	if !leaving {
+		own = was
 	}
-	own, leaving := append(was, now...), len(now) > 0
 	wildWas, wildNow := s.routesOf(wildcard)
-	for _, r := range own {
-		if len(own) > 1 && (leaving && len(wildWas) > 0 || !leaving && len(wildNow) > 0) {
+	// A host whose domain is renamed falls to the wildcard in between, and then leaves it.
+	if (!stays || s.planner.awaitsHost(host)) && len(own) > 1 && (leaving && len(wildWas) > 0 || !leaving && len(wildNow) > 0) {
+		for _, r := range own {
 			r.hazards = append(r.hazards, graph.Hazard{
 				Kind: graph.TrafficGap, Objects: []graph.ID{r.node.ID}, Hosts: []string{host.host()},
 				Reason: "while the host has only some of its own routes, the rest of its requests no longer fall to " + wildcard.host(),
 			})
 		}
+	}
+	if stays {
+		return
+	}
+	for _, r := range own {
+		// Until it is approved, the wildcard serves nothing.
+		if v := s.validations[wildcard]; !leaving && len(wildNow) > 0 && !slices.Contains(wildNow, r) && v != nil && v.due && !v.background {
+			r.awaits = appendOnce(r.awaits, wildcard)
+		}
 		for _, wild := range slices.Concat(wildWas, wildNow) {
-			stays := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(val.LowerSet(wild.was.Paths), val.LowerSet(wild.now.Paths))
+			same := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(val.LowerSet(wild.was.Paths), val.LowerSet(wild.now.Paths))
 			switch {
-			case stays || slices.Contains(own, wild):
+			case same || slices.Contains(own, wild):
 			case leaving:
 				// Until it is approved, the host's requests still fall to the wildcard.
 				if v := s.validations[host]; v != nil && !v.background {
