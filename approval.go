@@ -106,14 +106,16 @@ func (d *draft) checkApproved(approved *Plan) error {
 	}
 	writes := approved.writesByObject()
 	for _, change := range d.plan.Changes {
+		net := change
+		net.Diffs = netDiffs(change.Diffs)
 		covers := func(approved Change) bool {
-			return d.within(change, approved) && (writes[approved.Object] != 1 || !change.overwrites(approved))
+			return d.within(net, approved) && (writes[approved.Object] != 1 || !net.overwrites(approved))
 		}
 		if !change.routine() && !slices.ContainsFunc(changes[address(change.Object)], covers) {
 			stale.Changes = append(stale.Changes, change)
 		}
 	}
-	if stale.Hazards = notNamed(d.plan.Hazards, approved.Hazards); len(stale.Changes)+len(stale.Hazards) > 0 {
+	if stale.Hazards = notNamed(d.plan.Hazards, d.approvedHazards(approved)); len(stale.Changes)+len(stale.Hazards) > 0 {
 		return &stale
 	}
 	return nil
@@ -129,6 +131,22 @@ func (p *Plan) writesByObject() map[ObjectID]int {
 		}
 	}
 	return writes
+}
+
+// netDiffs joins those that take a field on by way of other values. A resumed plan may have
+// another way than the approved one had, and any harm on it is a hazard.
+func netDiffs(diffs []provider.Diff) (net []provider.Diff) {
+	for _, next := range diffs {
+		at := slices.IndexFunc(net, func(d provider.Diff) bool {
+			return d.Field == next.Field && d.Kind == next.Kind && d.To == next.From && d.To != ""
+		})
+		if at < 0 {
+			net = append(net, next)
+		} else {
+			net[at].To = next.To
+		}
+	}
+	return net
 }
 
 // overwrites reports whether an update would replace a value that the approved one did not see.
@@ -208,14 +226,27 @@ func diffsWithin(diffs, approved []provider.Diff) bool {
 	})
 }
 
-// notNamed returns the hazards that reach an object, host or path that no approved one of their kind does.
-func notNamed(hazards, approved []Hazard) []Hazard {
+// approvedHazards indexes a plan's hazards. A generation that was to go and now stays has another ID, and keeps its own.
+func (d *draft) approvedHazards(approved *Plan) map[Allowance][]Hazard {
+	stays := map[ObjectID]bool{}
+	for _, change := range approved.Changes {
+		o := d.byID[address(change.Object)]
+		stays[change.Object] = change.Action == Retire && o != nil && o.LiveID == change.LiveID
+	}
 	named := map[Allowance][]Hazard{}
-	for _, a := range approved {
-		for _, id := range a.Objects {
-			named[Allowance{a.Kind, id}] = append(named[Allowance{a.Kind, id}], a)
+	for _, hazard := range approved.Hazards {
+		for _, id := range hazard.Objects {
+			if stays[id] {
+				id = address(id)
+			}
+			named[Allowance{hazard.Kind, id}] = append(named[Allowance{hazard.Kind, id}], hazard)
 		}
 	}
+	return named
+}
+
+// notNamed returns the hazards that reach an object, host or path that no approved one of their kind does.
+func notNamed(hazards []Hazard, named map[Allowance][]Hazard) []Hazard {
 	return slices.DeleteFunc(slices.Clone(hazards), func(h Hazard) bool {
 		covers := func(a Hazard) bool { return reachWithin(h.Hosts, a.Hosts) && reachWithin(h.Paths, a.Paths) }
 		// Each deletion is approved by itself, and their share of the stack shifts as a run goes on.
