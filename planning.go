@@ -135,6 +135,7 @@ func (d *draft) indexReferences() {
 }
 
 func (p planning) HasZone(host string) bool                  { return p.draft.zones.Hold(host) }
+func (p planning) HasAddress(host string) bool               { return p.draft.zones.HasAddress(host) }
 func (p planning) Pointers(target string) []provider.Pointer { return p.draft.zones.Pointers(target) }
 func (p planning) Followed(host string) []graph.Need         { return p.draft.zones.Followed(host) }
 func (p planning) Resolves(host string) []graph.Need         { return p.draft.zones.Resolves(host) }

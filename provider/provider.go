@@ -118,6 +118,8 @@ type Planning interface {
 	Referenced(graph.Key, Output) bool
 	// HasZone reports whether one of the stack's DNS zones holds a host.
 	HasZone(host string) bool
+	// HasAddress reports whether those zones lead a host anywhere yet, by its own record or a wildcard's.
+	HasAddress(host string) bool
 	// Pointers lists the hosts that lead to a target, by its host name or its ID in Azure.
 	Pointers(target string) []Pointer
 	// Followed is [Pointer.Settled] for any host, such as one that a wildcard answers for.

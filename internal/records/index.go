@@ -94,6 +94,13 @@ func (zs *Zones) Pointers(target string) (pointers []provider.Pointer) {
 	return pointers
 }
 
+// HasAddress implements the method of [provider.Planning].
+func (zs *Zones) HasAddress(host string) bool {
+	host = hostname.Normal(host)
+	z := zs.holding(host)
+	return z != nil && len(z.find(host, addressKind.types()...))+len(z.wildcardOver(host)) > 0
+}
+
 // Followed implements the method of [provider.Planning].
 func (zs *Zones) Followed(host string) []graph.Need {
 	host = hostname.Normal(host)
