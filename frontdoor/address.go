@@ -102,15 +102,26 @@ func (p *planner) unpointed(n *node) bool {
 	return !pointed && p.HasZone(n.host()) && !n.declared.settings.(*Domain).Records.External
 }
 
-// awaitEdge is for a host that is on routes and has no record, as a stopped run can leave it.
+// awaitEdge is for a host that has no record, but that the edge knows: by a wildcard, or by the routes that a stopped run gave it.
 // If its routing changes, its first clients must not meet what the edge still has.
+//
+// With no record there is no marker to keep the wait's end in. A run that finds the writes made
+// does not wait, or a series of short runs would never finish.
 func (p *planner) awaitEdge(n *node) graph.Facts {
 	s := n.site
+	if !p.unpointed(n) {
+		return graph.Facts{}
+	}
 	was, now := s.routesOf(n)
-	if len(was) == 0 || !p.unpointed(n) {
+	caught := s.wildcardServes(n) && !p.HasAddress(n.host())
+	if len(was) == 0 && !caught {
 		return graph.Facts{}
 	}
 	var writes graph.Facts
+	// The edge gives the wildcard a host's requests until it knows that the host is approved.
+	if v := s.validations[n]; caught && v.due && v.state != revalidating {
+		writes = needsOf((*node).approved, n)
+	}
 	for _, r := range val.SetBy(slices.Concat(was, now), func(a, b *route) int { return byID(a.node, b.node) }) {
 		switch stays := slices.Contains(was, r) && slices.Contains(now, r); {
 		case stays && r.changesOnlyHosts():

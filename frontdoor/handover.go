@@ -5,7 +5,6 @@ import (
 
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
-	"github.com/interlock/interlock/internal/hostname"
 )
 
 const unrouted = "for a moment these hosts are on no route, so their firewall does not answer for them, and a wildcard domain may"
@@ -26,7 +25,7 @@ func (s *site) keepHostsRouted() {
 	for _, host := range s.nodes {
 		leaving, coming := was[host], now[host]
 		stays := slices.ContainsFunc(leaving, func(r *route) bool { return slices.Contains(coming, r) })
-		if stays || len(leaving) == 0 || len(coming) == 0 || s.cover.was[host] == nil && s.cover.now[host] == nil && !s.underWildcard(host) {
+		if stays || len(leaving) == 0 || len(coming) == 0 || s.cover.was[host] == nil && s.cover.now[host] == nil && s.wildcardOver(host) == nil {
 			continue
 		}
 		first := slices.IndexFunc(coming, func(r *route) bool { return !slices.ContainsFunc(leaving, r.displaces) })
@@ -35,7 +34,7 @@ func (s *site) keepHostsRouted() {
 				r.hazards = append(r.hazards, r.wholeHosts(graph.TrafficGap, []*node{host}, unrouted)...)
 				continue
 			}
-			r.handsOver = append(r.handsOver, host)
+			r.handovers, coming[first].handovers = append(r.handovers, host), appendOnce(coming[first].handovers, host)
 			r.after = append(r.after, precedent{route: coming[first], host: host, reason: "must first take the host, so that it is never without a route"}.orders()...)
 		}
 	}
@@ -49,9 +48,4 @@ func (r *route) displaces(other *route) bool {
 
 func shareAny[T comparable](a, b []T) bool {
 	return slices.ContainsFunc(a, func(x T) bool { return slices.Contains(b, x) })
-}
-
-func (s *site) underWildcard(host *node) bool {
-	wildcard := "*." + hostname.Parent(host.host())
-	return slices.ContainsFunc(s.all(domainKind), func(d *node) bool { return d != host && d.host() == wildcard })
 }

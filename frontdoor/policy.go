@@ -127,15 +127,8 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 	}
 	n.Paths = [][]provider.Step{append(slices.Clone(first), *step)}
 	if n.wanted() && live != nil {
-		facts := func(policy SecurityPolicy) graph.Facts { return s.policyFacts(n, policy, s.tier) }
-		steps := c.inTwoSteps(p, n.step(), s.between, facts)
-		n.Paths = append(n.Paths, slices.Concat(first, steps))
-		// A route may trade a host for a domain that has to wait for its predecessor.
-		middle := s.between(*c.was, *c.now)
-		both := middle
-		both.Domains = val.Set(slices.Concat(middle.Domains, c.now.Domains))
-		if slices.ContainsFunc(s.hostsOfPolicy(c.now), p.awaitsHost) && len(fields.Diff(&both, c.now)) > 0 {
-			n.Paths = append(n.Paths, slices.Concat(first, slices.Insert(steps, 1, c.put(p, widening, both, fields.Diff(&middle, &both), facts(both)))))
+		for _, steps := range s.stagedUpdates(p, &c) {
+			n.Paths = append(n.Paths, slices.Concat(first, steps))
 		}
 	}
 	if n.retiring() && s.tier != s.liveTier && first == nil {
@@ -152,6 +145,22 @@ func (*SecurityPolicy) describe(p *planner, n *node) {
 			n.Paths = append(n.Paths, append(slices.Clone(first), prepare, last))
 		}
 	}
+}
+
+// stagedUpdates offers to update a policy by way of the hosts of both sides. A third write comes
+// between for a route that trades a host for a domain which has to wait for its predecessor.
+func (s *site) stagedUpdates(p *planner, c *policy) [][]provider.Step {
+	facts := func(policy SecurityPolicy) graph.Facts { return s.policyFacts(c.node, policy, s.tier) }
+	middle := s.between(*c.was, *c.now)
+	steps := c.inTwoSteps(p, c.node.step(), middle, facts(middle))
+	both := middle
+	both.Domains = val.Set(slices.Concat(middle.Domains, c.now.Domains))
+	if !slices.ContainsFunc(s.hostsOfPolicy(c.now), p.awaitsHost) || len(fields.Diff(&both, c.now)) == 0 {
+		return [][]provider.Step{steps}
+	}
+	widen, last := c.put(p, widening, both, fields.Diff(&middle, &both), facts(both)), steps[1]
+	last.Diffs = c.diffsFrom(both, c.node.step())
+	return [][]provider.Step{steps, {steps[0], widen, last}}
 }
 
 // firewallAtUpgrade is the Premium firewall that an upgrade moves a live policy to. One that is to go
@@ -221,13 +230,18 @@ func (p *planner) planPolicies(s *site) {
 }
 
 // inTwoSteps reaches the last step by way of settings in between.
-func (c *change[T]) inTwoSteps(p *planner, last *provider.Step, between func(was, now T) T, facts func(T) graph.Facts) []provider.Step {
-	middle := between(*c.was, *c.now)
-	first, second := c.put(p, "prepare", middle, fields.Diff(c.was, &middle), facts(middle)), *last
+func (c *change[T]) inTwoSteps(p *planner, last *provider.Step, middle T, facts graph.Facts) []provider.Step {
+	first, second := c.put(p, "prepare", middle, fields.Diff(c.was, &middle), facts), *last
 	first.Hazards, second.Hazards = last.Hazards, nil
-	first.Undo, second.Diffs = c.write(p, *c.was), append(fields.Diff(&middle, c.now), last.Diffs...)
-	second.Diffs = slices.CompactFunc(slices.SortedStableFunc(slices.Values(second.Diffs), byField), func(a, b provider.Diff) bool { return a.Field == b.Field })
+	first.Undo, second.Diffs = c.write(p, *c.was), c.diffsFrom(middle, last)
 	return []provider.Step{first, second}
+}
+
+// diffsFrom is what the last step shows when it starts from settings in between.
+func (c *change[T]) diffsFrom(middle T, last *provider.Step) []provider.Diff {
+	diffs := append(fields.Diff(&middle, c.now), last.Diffs...)
+	slices.SortStableFunc(diffs, byField)
+	return slices.CompactFunc(diffs, func(a, b provider.Diff) bool { return a.Field == b.Field })
 }
 
 func byField(a, b provider.Diff) int {

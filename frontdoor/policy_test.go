@@ -35,7 +35,7 @@ func TestLosingCoverIsAnExposure(t *testing.T) {
 		"a route gains a bare host":     {Before: door(route("site", "/*", "app", "aa"), policy("cover", "aa")), After: door(two, policy("cover", "aa")), Hazards: exposure},
 		"a host moves between policies": {Before: door(two, policy("one", "aa", "bb")), After: door(two, policy("one", "aa"), policy("two", "bb")), Hazards: exposure},
 		"a policy is renamed":           {Before: door(two, policy("one")), After: door(two, policy("two")), Hazards: exposure},
-		"two policies swap hosts":       {Before: door(two, policy("one", "aa"), policy("two", "bb")), After: door(two, policy("one", "bb"), policy("two", "aa")), Hazards: exposure},
+		"two policies swap hosts":       {Before: door(two, policy("one", "aa"), policy("two", "bb")), After: door(two, policy("one", "bb"), policy("two", "aa")), Hazards: exposure, Crashes: scenario.EveryWayOn},
 		"but not when it is declared":   {Before: door(two, policy("cover")), After: door(two, policy("cover", "aa")), Check: wantWrites("PUT securitypolicies/cover"), NoStops: true},
 	})
 }

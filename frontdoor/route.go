@@ -28,8 +28,8 @@ type route struct {
 	follows []precedent
 	// shadows has other owners' routes that lose requests to it.
 	shadows []*route
-	// handsOver has the hosts that it must not leave before another route has taken them.
-	handsOver []*node
+	// handovers has the hosts that pass between it and another route, of which one must take them before the other leaves.
+	handovers []*node
 	// awaits has domains that must be approved before it is written.
 	awaits []*node
 	// attachesEarly says that it takes the domains in early, if any, in a write of their own.

@@ -37,14 +37,7 @@ func (r *route) aheadOfSuccessors(p *planner, whole provider.Step, lost []*node)
 		return nil
 	}
 	ahead := r.without(*r.now, down)
-	// Approving the last write approves the domains in between, which a resumed plan may be the first to have.
-	diffs := fields.Diff(r.was, &ahead)
-	for i := range diffs {
-		if diffs[i].Field == "Domains" {
-			diffs[i].Kind = provider.Bookkeeping
-		}
-	}
-	first := r.inTurn(r.put(p, whole.Name, ahead, diffs, r.facts(ahead, true).With(r.mayChange(p))), slices.Concat(lost, down))
+	first := r.inTurn(r.put(p, whole.Name, ahead, r.diffsOnTheWay(ahead), r.facts(ahead, true).With(r.mayChange(p))), slices.Concat(lost, down))
 	first.Hazards, first.Undo = whole.Hazards, whole.Undo
 	last := r.inTurn(whole, nil)
 	last.Name, last.Hazards, last.Undo = rejoining, nil, r.write(p, ahead)
@@ -60,12 +53,14 @@ func (r *route) without(settings Route, domains []*node) Route {
 }
 
 // aroundOutage offers paths to a route that has to let go of domains before their successors can be
-// made. Those hosts are down anyway, and the route's others keep their orders.
+// made, or takes one that another route has yet to let go of. Those hosts are down anyway, and the
+// route's others keep their orders.
 func (r *route) aroundOutage(p *planner, step provider.Step, lost []*node) [][]provider.Step {
-	if len(lost) == 0 {
+	down := slices.Concat(lost, slices.DeleteFunc(r.gains(), func(host *node) bool { return !p.awaitsHost(host) || !host.routed() }))
+	if len(down) == 0 {
 		return nil
 	}
-	if step = r.inTurn(step, lost); len(r.early) > 0 {
+	if step = r.inTurn(step, down); len(r.early) > 0 || len(lost) == 0 {
 		return [][]provider.Step{r.withSuccession(p, step, lost)}
 	}
 	return r.inOneOrTwoSteps(p, step, func(was, _ Route) Route { return r.without(was, lost) })
@@ -79,7 +74,7 @@ func (r *route) outOfTurn(p *planner, step provider.Step, lost []*node) [][]prov
 	if len(lost) == 0 || slices.ContainsFunc(hosts, func(host *node) bool { return !amongHosts(host, lost) }) {
 		step.Hazards = append(step.Hazards, r.hazard(graph.TrafficGap, hosts, "it trades requests with other routes, and no order of the writes keeps them all on their old or their new route"))
 	}
-	step.Hazards = append(step.Hazards, r.wholeHosts(graph.TrafficGap, r.handsOver, unrouted)...)
+	step.Hazards = append(step.Hazards, r.wholeHosts(graph.TrafficGap, r.handovers, unrouted)...)
 	return r.inOneOrTwoSteps(p, step, r.stepAside)
 }
 
@@ -87,7 +82,8 @@ func (r *route) inOneOrTwoSteps(p *planner, last provider.Step, between func(was
 	if !r.node.wanted() || r.was == nil {
 		return [][]provider.Step{{last}}
 	}
-	return [][]provider.Step{{last}, r.inTwoSteps(p, &last, between, func(settings Route) graph.Facts { return r.facts(settings, false) })}
+	middle := between(*r.was, *r.now)
+	return [][]provider.Step{{last}, r.inTwoSteps(p, &last, middle, r.facts(middle, false))}
 }
 
 // stepAside keeps what the route serves on both sides. With nothing in common, it parks

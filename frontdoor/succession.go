@@ -27,11 +27,13 @@ func (p *planner) awaited(n *node) bool {
 
 // awaitsRoutedHost reports whether routes may have to let go of a domain's predecessor, and so cannot wait for it.
 func (p *planner) awaitsRoutedHost(n *node) bool {
-	if !p.awaitsHost(n) {
-		return false
-	}
+	return p.awaitsHost(n) && (n.routed() || p.sharesHost(n, func(old *node) bool { return old.site != n.site }))
+}
+
+// routed reports whether a live route of the profile has a domain's host.
+func (n *node) routed() bool {
 	routes, _ := n.site.routesOf(n)
-	return len(routes) > 0 || p.sharesHost(n, func(old *node) bool { return old.site != n.site })
+	return len(routes) > 0
 }
 
 // planSuccession keeps a host that is dropped serving until the domains that replace it do. Those
@@ -40,10 +42,12 @@ func (p *planner) awaitsRoutedHost(n *node) bool {
 // A route that changes nothing but its hosts takes the new ones at once, and drops the old in a
 // second write. Any other is written once, when they are approved: with both, one of the two
 // hosts would get the other's routing.
+//
+// Two writes also serve a route that trades hosts in turn with others. A plan that resumes after
+// the approvals finds no successors, and still needs them.
 func (p *planner) planSuccession(s *site) {
 	s.successors = map[*node][]*node{}
 	awaited := slices.DeleteFunc(s.all(domainKind), func(n *node) bool { return !p.awaited(n) || !s.cover.served[n] })
-	var holders []*route
 	for _, n := range s.all(routeKind) {
 		r := s.routes[n]
 		for _, old := range r.hosts(r.was) {
@@ -58,19 +62,15 @@ func (p *planner) planSuccession(s *site) {
 	s.pointsFirst = true
 	for _, n := range s.all(routeKind) {
 		if r := s.routes[n]; len(r.successors()) > 0 {
-			holders = append(holders, r)
 			r.attachesEarly = n.wanted() && r.changesOnlyHosts()
 			s.pointsFirst = s.pointsFirst && r.attachesEarly
 		}
 	}
-	for _, r := range holders {
-		if r.attachesEarly {
-			r.early = slices.DeleteFunc(r.hosts(r.now), func(host *node) bool {
-				// One of several successors may have been approved since a run stopped.
-				routes, _ := s.routesOf(host)
-				idle := host.kind == domainKind && host.live != nil && len(routes) == 0
-				return !slices.Contains(awaited, host) && !idle || slices.Contains(r.hosts(r.was), host)
-			})
+	for _, n := range s.all(routeKind) {
+		r := s.routes[n]
+		if r.attachesEarly = r.attachesEarly || r.tradesInTurn(); r.attachesEarly {
+			// A successor may have been approved since a run stopped, and put on some of its routes.
+			r.early = slices.DeleteFunc(r.gains(), func(host *node) bool { return !slices.Contains(awaited, host) && !host.joinable() })
 		}
 	}
 	for _, old := range slices.SortedFunc(maps.Keys(s.successors), byID) {
@@ -78,6 +78,37 @@ func (p *planner) planSuccession(s *site) {
 			p.addresses = append(p.addresses, provider.Address{Host: old.host(), Leaves: true, Ready: p.serving(s, s.successors[old]).Needs, Lead: p.options.Propagation})
 		}
 	}
+}
+
+// joinable reports whether a route can take a domain whenever it exists: no other route gives up or redirects its requests.
+func (n *node) joinable() bool {
+	if n.kind != domainKind || n.site.planner.awaitsRoutedHost(n) {
+		return false
+	}
+	was, now := n.site.routesOf(n)
+	return !slices.ContainsFunc(was, func(r *route) bool { return !slices.Contains(now, r) || !r.changesOnlyHosts() })
+}
+
+func (r *route) gains() []*node {
+	had := r.hosts(r.was)
+	return slices.DeleteFunc(r.hosts(r.now), func(host *node) bool { return slices.Contains(had, host) })
+}
+
+// tradesInTurn reports whether a route only trades hosts, and has other routes to wait for or to
+// go before. One write might not do, since it can have to take one host early and drop another late.
+func (r *route) tradesInTurn() bool {
+	if r.was == nil || !r.node.wanted() {
+		return false
+	}
+	s, gains, now := r.node.site, r.gains(), r.hosts(r.now)
+	drops := slices.DeleteFunc(r.hosts(r.was), func(host *node) bool { return slices.Contains(now, host) })
+	if len(drops) == 0 || !slices.ContainsFunc(gains, (*node).joinable) || !r.changesOnlyHosts() {
+		return false
+	}
+	followsIt := func(n *node) bool {
+		return slices.ContainsFunc(s.routes[n].follows, func(first precedent) bool { return first.route == r })
+	}
+	return len(r.follows) > 0 || slices.ContainsFunc(s.all(routeKind), followsIt) || slices.ContainsFunc(slices.Concat(gains, drops), s.wildcardServes)
 }
 
 func byID(a, b *node) int { return slices.Compare([]graph.ID{a.ID}, []graph.ID{b.ID}) }
@@ -123,12 +154,7 @@ func (r *route) withSuccession(p *planner, last provider.Step, lost []*node) []p
 	for _, host := range r.early {
 		facts = facts.With(r.coverNeeds(host, true))
 	}
-	// Approving the last write approves this part of it, which a resumed plan may be the first to take.
-	diffs := fields.Diff(r.was, &both)
-	for i := range diffs {
-		diffs[i].Kind = provider.Bookkeeping
-	}
-	first := r.put(p, attaching, both, diffs, facts)
+	first := r.put(p, attaching, both, r.diffsOnTheWay(both), facts)
 	first.Hazards, last.Hazards, last.Undo = last.Hazards, nil, r.write(p, both)
 	for _, earlier := range r.follows {
 		if slices.Contains(r.early, earlier.host) {
@@ -136,6 +162,18 @@ func (r *route) withSuccession(p *planner, last provider.Step, lost []*node) []p
 		}
 	}
 	return []provider.Step{first, last}
+}
+
+// diffsOnTheWay is for the first of two writes. Approving the last approves the domains in between,
+// which a resumed plan may be the first to have.
+func (r *route) diffsOnTheWay(between Route) []provider.Diff {
+	diffs := fields.Diff(r.was, &between)
+	for i := range diffs {
+		if diffs[i].Field == "Domains" {
+			diffs[i].Kind = provider.Bookkeeping
+		}
+	}
+	return diffs
 }
 
 // givesAttached lets the records of an early route's hosts follow the write that attaches them.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
+	"github.com/interlock/interlock/internal/hostname"
 )
 
 // orderAroundWildcards handles the hosts that gain their first route or lose their last
@@ -23,6 +24,26 @@ func (s *site) orderAroundWildcards() {
 			}
 		}
 	}
+}
+
+// wildcardOver is a domain of the profile that would take a host's requests, or nil.
+func (s *site) wildcardOver(host *node) *node {
+	for _, d := range s.planner.domains["*."+hostname.Parent(host.host())] {
+		if d != host && d.site == s {
+			return d
+		}
+	}
+	return nil
+}
+
+// wildcardServes reports whether a wildcard has routes, on either side, to which a host's requests can fall.
+func (s *site) wildcardServes(host *node) bool {
+	wildcard := s.wildcardOver(host)
+	if wildcard == nil {
+		return false
+	}
+	was, now := s.routesOf(wildcard)
+	return len(was)+len(now) > 0
 }
 
 // routesOf lists the routes that have a host name, before and after.
@@ -48,8 +69,10 @@ func (s *site) orderUnder(wildcard, host *node) {
 		own = was
 	}
 	wildWas, wildNow := s.routesOf(wildcard)
+	crosses := !stays && (leaving && len(wildWas) > 0 || !leaving && len(wildNow) > 0)
 	// A host whose domain is renamed falls to the wildcard in between, and then leaves it.
-	if (!stays || s.planner.awaitsHost(host)) && len(own) > 1 && (leaving && len(wildWas) > 0 || !leaving && len(wildNow) > 0) {
+	renamed := stays && s.planner.awaitsHost(host) && len(wildWas)+len(wildNow) > 0
+	if len(own) > 1 && (crosses || renamed) {
 		for _, r := range own {
 			r.hazards = append(r.hazards, graph.Hazard{
 				Kind: graph.TrafficGap, Objects: []graph.ID{r.node.ID}, Hosts: []string{host.host()},

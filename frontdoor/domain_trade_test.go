@@ -1,0 +1,48 @@
+package frontdoor_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/interlock/interlock/sim/scenario"
+)
+
+// A plan that resumes after a new domain's approval meets the same as one whose domain was approved from the start.
+func TestRoutesTradeHostsForApprovedOnesWithoutAGap(t *testing.T) {
+	idle := domains("aa", "bb")
+	nested := func(host string) edit {
+		return all(idle, route("site", "/*", "app", host), route("api", "/api/*", "api", host), route("deep", "/api/v/*", "cc", host))
+	}
+	alone := func(host string) edit { return all(idle, groups("cc"), route("site", "/*", "app", host)) }
+	wildcard := domainNamed("wild", "*")
+	runAll(t, map[string]scenario.Scenario{
+		"nested routes take two writes": {Before: door(nested("aa")), After: door(nested("bb"))},
+		"a route alone takes one":       {Before: door(alone("aa")), After: door(alone("bb")), Check: wantWrites("PUT routes/site"), NoStops: true},
+		"a wildcard's route goes between the two": {
+			Before: door(wildcard, alone("aa"), route("rest", "/*", "cc", "wild")), After: door(wildcard, alone("bb")),
+			Check: wantWrites("PUT routes/site", "DELETE routes/rest", "PUT routes/site"),
+		},
+	})
+}
+
+func TestAHostsFirstClientsDoNotMeetTheWildcard(t *testing.T) {
+	wildcard := all(domainNamed("wild", "*"), route("rest", "/*", "cc", "wild"), groups("app"))
+	zones := []scenario.Zone{{Name: "example.com", In: scenario.AzureDNS}}
+	runAll(t, map[string]scenario.Scenario{
+		"its domain is approved, and its proof hides it": {
+			Before: door(wildcard, domainNamed("old", "www")), After: door(wildcard, domainNamed("old", "www"), route("site", "/*", "app", "old")), Zones: zones,
+			NoStops: true, // a run that resumes after the route's write does not wait
+		},
+		"its domain is made anew": {
+			Before: door(wildcard, domainNamed("old", "www")), After: door(wildcard, domainNamed("new", "www"), route("site", "/*", "app", "new")), Zones: zones, Crashes: scenario.OneWayOn,
+		},
+		"one that the wildcard serves already has no such wait": {
+			Before: door(wildcard), After: door(wildcard, site), Zones: zones, NoStops: true,
+			Check: func(t *testing.T, o *scenario.Outcome) {
+				if strings.Contains(o.Plan.String(), "await-edge") {
+					t.Errorf("it waits for the edge:\n%s", o.Plan)
+				}
+			},
+		},
+	})
+}
