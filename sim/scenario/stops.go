@@ -51,15 +51,21 @@ func (r *runner) runStopped(ctx context.Context) (stops int, err error) {
 	}
 }
 
+// longPause lets a killed run's operations, validations and timers end before it is resumed.
+const longPause = 2 * time.Hour
+
 func (r *runner) stopAndResume(ctx context.Context, at stop) (killed string, err error) {
 	t, err := r.begin(ctx)
 	if err != nil {
 		return "", err
 	}
-	if killed, err = t.applyUntil(ctx, at); err == nil && killed != "" {
-		err = t.resume(ctx)
+	if killed, err = t.applyUntil(ctx, at); err != nil || killed == "" {
+		return killed, err
 	}
-	return killed, err
+	if at.early {
+		time.Sleep(longPause)
+	}
+	return killed, t.resume(ctx)
 }
 
 // applyUntil lets neither the reply of the stop's write nor any later call through. It returns
