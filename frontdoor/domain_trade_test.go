@@ -18,10 +18,23 @@ func TestRoutesTradeHostsForApprovedOnesWithoutAGap(t *testing.T) {
 	runAll(t, map[string]scenario.Scenario{
 		"nested routes take two writes": {Before: door(nested("aa")), After: door(nested("bb"))},
 		"a route alone takes one":       {Before: door(alone("aa")), After: door(alone("bb")), Check: wantWrites("PUT routes/site"), NoStops: true},
+		"a route takes a wildcard only once a host has left it": {
+			Before: door(wildcard, idle, groups("app"), route("rest", "/*", "cc", "aa")), After: door(wildcard, idle, route("rest", "/*", "cc", "wild"), route("site", "/*", "app", "bb")),
+			Check: wantWrites("PUT routes/site", "PUT routes/rest", "PUT routes/rest"),
+		},
 		"a wildcard's route goes between the two": {
 			Before: door(wildcard, alone("aa"), route("rest", "/*", "cc", "wild")), After: door(wildcard, alone("bb")),
 			Check: wantWrites("PUT routes/site", "DELETE routes/rest", "PUT routes/site"),
 		},
+	})
+}
+
+func TestARouteOutOfTurnNamesTheHostsThatMayFallToAWildcard(t *testing.T) {
+	idle := all(domainNamed("wild", "*"), domains("aa", "bb", "xx"), groups("cc", "other"))
+	run(t, scenario.Scenario{
+		Before:    door(idle, route("site", "/*", "app", "aa"), route("api", "/api/*", "api", "aa"), route("deep", "/api/v/*", "cc", "aa")),
+		After:     door(idle, route("site", "/*", "app", "aa", "xx", "wild"), route("api", "/api/*", "api", "aa", "bb", "wild"), route("deep", "/api/v/*", "other", "aa", "wild")),
+		AnyHazard: true, Crashes: scenario.OneWayOn,
 	})
 }
 

@@ -32,6 +32,8 @@ type route struct {
 	handovers []*node
 	// awaits has domains that must be approved before it is written.
 	awaits []*node
+	// beforeWildcard is the part of after and awaits that holds for any write which gives it a wildcard.
+	beforeWildcard graph.State
 	// attachesEarly says that it takes the domains in early, if any, in a write of their own.
 	attachesEarly bool
 	early         []*node

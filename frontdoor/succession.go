@@ -156,6 +156,9 @@ func (r *route) withSuccession(p *planner, last provider.Step, lost []*node) []p
 	}
 	first := r.put(p, attaching, both, r.diffsOnTheWay(both), facts)
 	first.Hazards, last.Hazards, last.Undo = last.Hazards, nil, r.write(p, both)
+	if slices.ContainsFunc(r.early, (*node).isWildcard) {
+		first.Facts, first.After = first.With(r.beforeWildcard.Facts), slices.Clone(r.beforeWildcard.After)
+	}
 	for _, earlier := range r.follows {
 		if slices.Contains(r.early, earlier.host) {
 			first.After = append(first.After, earlier.orders()...)

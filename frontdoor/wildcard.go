@@ -90,17 +90,28 @@ func (s *site) orderUnder(wildcard, host *node) {
 		}
 		for _, wild := range slices.Concat(wildWas, wildNow) {
 			same := slices.Contains(wildWas, wild) && slices.Contains(wildNow, wild) && !wild.redirected() && slices.Equal(val.LowerSet(wild.was.Paths), val.LowerSet(wild.now.Paths))
-			switch {
-			case same || slices.Contains(own, wild):
-			case leaving:
-				// Until it is approved, the host's requests still fall to the wildcard.
-				if v := s.validations[host]; v != nil && !v.background {
-					wild.awaits = appendOnce(wild.awaits, host)
-				}
-				wild.after = append(wild.after, precedent{route: r, host: host, reason: "must first take its host from under the wildcard"}.orders()...)
-			default:
+			if same || slices.Contains(own, wild) {
+				continue
+			}
+			r.handovers, wild.handovers = appendOnce(r.handovers, host), appendOnce(wild.handovers, host)
+			if leaving {
+				wild.awaitLeaving(host, r)
+			} else {
 				r.after = append(r.after, precedent{route: wild, reason: "must first be ready for the host that falls to the wildcard"}.orders()...)
 			}
 		}
 	}
 }
+
+// awaitLeaving keeps a wildcard's route as it is until another route has taken a host from under it.
+func (r *route) awaitLeaving(host *node, taker *route) {
+	// Until it is approved, the host's requests still fall to the wildcard.
+	if v := r.node.site.validations[host]; v != nil && !v.background {
+		r.awaits = appendOnce(r.awaits, host)
+		r.beforeWildcard.Facts = r.beforeWildcard.With(needsOf((*node).approved, host))
+	}
+	orders := precedent{route: taker, host: host, reason: "must first take its host from under the wildcard"}.orders()
+	r.after, r.beforeWildcard.After = append(r.after, orders...), append(r.beforeWildcard.After, orders...)
+}
+
+func (n *node) isWildcard() bool { return strings.HasPrefix(n.host(), "*.") }
