@@ -3,7 +3,6 @@ package frontdoor
 import (
 	"slices"
 
-	"github.com/interlock/interlock/frontdoor/internal/operation"
 	"github.com/interlock/interlock/frontdoor/internal/val"
 	"github.com/interlock/interlock/graph"
 	"github.com/interlock/interlock/provider"
@@ -100,50 +99,6 @@ func (p *planner) askForAddress(v *validation) {
 func (p *planner) unpointed(n *node) bool {
 	_, pointed := n.site.pointed[n.host()]
 	return !pointed && p.HasZone(n.host()) && !n.declared.settings.(*Domain).Records.External
-}
-
-// awaitEdge is for a host that has no record, but that the edge knows: by a wildcard, or by the routes that a stopped run gave it.
-// If its routing changes, its first clients must not meet what the edge still has.
-//
-// With no record there is no marker to keep the wait's end in. A run that finds the writes made
-// does not wait, or a series of short runs would never finish.
-func (p *planner) awaitEdge(n *node) graph.Facts {
-	s := n.site
-	if !p.unpointed(n) {
-		return graph.Facts{}
-	}
-	was, now := s.routesOf(n)
-	caught := s.wildcardServes(n) && !p.HasAddress(n.host())
-	if len(was) == 0 && !caught {
-		return graph.Facts{}
-	}
-	var writes graph.Facts
-	// The edge gives the wildcard a host's requests until it knows that the host is approved.
-	if v := s.validations[n]; caught && v.due && v.state != revalidating {
-		writes = needsOf((*node).approved, n)
-	}
-	for _, r := range val.SetBy(slices.Concat(was, now), func(a, b *route) int { return byID(a.node, b.node) }) {
-		switch stays := slices.Contains(was, r) && slices.Contains(now, r); {
-		case stays && r.changesOnlyHosts():
-		case slices.Contains(r.early, n):
-			writes = writes.With(needsOf((*node).attached, r.node))
-		default:
-			writes = writes.With(needsOf((*node).finished, r.node))
-		}
-	}
-	for _, r := range now {
-		writes = writes.With(needsOf((*node).finished, r.steeringRules()...))
-	}
-	if policy := s.cover.now[n]; policy != nil && policy != s.cover.was[n] {
-		writes = writes.With(needsOf((*node).covered, n))
-	}
-	if len(writes.Needs) == 0 {
-		return graph.Facts{}
-	}
-	followed := graph.Condition(n.ID + " is routed as declared at the edge")
-	step := operation.AwaitEdge(followed, writes.Needs, p.options.Propagation)
-	p.waits = append(p.waits, provider.Object{ID: p.ID(n.Key, "edge"), Key: n.Key, Role: provider.Helper, Paths: [][]provider.Step{{step}}})
-	return graph.Facts{Needs: []graph.Need{{Condition: followed}}}
 }
 
 // dangling warns of the records that would point at an endpoint after it has gone.

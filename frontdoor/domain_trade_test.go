@@ -1,9 +1,12 @@
 package frontdoor_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/interlock/interlock"
+	"github.com/interlock/interlock/frontdoor"
 	"github.com/interlock/interlock/sim/scenario"
 )
 
@@ -56,6 +59,23 @@ func TestAHostsFirstClientsDoNotMeetTheWildcard(t *testing.T) {
 					t.Errorf("it waits for the edge:\n%s", o.Plan)
 				}
 			},
+		},
+	})
+}
+
+func TestARoutedDomainIsApprovedOnlyAfterItsRoutingHasChanged(t *testing.T) {
+	with := func(background bool, rules ...frontdoor.Rule) frontdoor.Spec {
+		return door(domains("www"), ruleSet("set", rules...), site, running("set"), func(p *frontdoor.Profile) { p.Domains[0].Background = background })
+	}
+	run(t, scenario.Scenario{
+		Before: with(true, redirect("old", "/x", "/there")), After: with(false), NoProofs: true,
+		Check: func(t *testing.T, o *scenario.Outcome) {
+			step := func(prefix string) interlock.StepResult {
+				return o.Result.Steps[slices.IndexFunc(o.Result.Steps, func(s interlock.StepResult) bool { return strings.HasPrefix(string(s.ID), prefix) })]
+			}
+			if step("request-record").Started.Before(step("delete frontdoor/rule").Ended) {
+				t.Errorf("the proof is asked for while the old rule is there:\n%s", o.Plan)
+			}
 		},
 	})
 }

@@ -122,7 +122,9 @@ func (s *site) secretsServing(domain *node) []*node {
 func (p *planner) describeValidation(v *validation) {
 	n, write := v.node, v.node.step()
 	if v.now.Secret == "" || v.due {
-		p.proofs = append(p.proofs, v.proof())
+		proof := v.proof()
+		proof.Needs = append(proof.Needs, p.beforeProof(v).Needs...)
+		p.proofs = append(p.proofs, proof)
 	}
 	ready := graph.Facts{Gives: []graph.Condition{n.hasToken(), n.approved()}}
 	if !v.due {

@@ -85,7 +85,7 @@ type Proof struct {
 	Background bool
 	// Passing says that only this run needs the stack's TXT. It goes once [Published] is no longer needed.
 	Passing bool
-	// Needs are what must hold before State has a value.
+	// Needs are what must hold before State has a value, and before that is published.
 	Needs []graph.Need
 	// State is called when planning, when the needs are met, and after the run. It does no I/O.
 	State func() ProofState

@@ -87,6 +87,14 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 	named := func(name, host string) frontdoor.Domain {
 		return frontdoor.Domain{Name: name, Host: host + ".example.com", Secret: "own"}
 	}
+	ruled := func(domain, path string, tier frontdoor.Tier, rules ...frontdoor.Rule) provider.Spec {
+		r := routeTo("r0", path, "aa")
+		r.RuleSets = []string{"one"}
+		return doorModel{
+			Name: "shop", Tier: tier, Routes: []frontdoor.Route{r}, Sets: []frontdoor.RuleSet{{Name: "one", Rules: rules}},
+			Domains: []frontdoor.Domain{{Name: domain, Host: "shop.example.com"}},
+		}.spec()
+	}
 	open := doorModel{Name: "shop", Domains: []frontdoor.Domain{{Name: "d0", Host: "shop.example.com"}}, Routes: []frontdoor.Route{{Name: "r0", AllDomains: true, OriginGroup: "aa"}}}
 	halfCovered := mustCopy(open)
 	halfCovered.Domains = append(halfCovered.Domains, frontdoor.Domain{Name: "d1", Host: "www.example.com"})
@@ -136,6 +144,9 @@ func TestCrashesAndChangesThatOnceBrokeThePromise(t *testing.T) {
 					e.Groups[i].Port, e.Groups[i].Hold = 9090, elb.HoldBeforeRetire
 				}
 			}),
+		"a rule goes while a renamed domain awaits its proof": {"frontdoor", []provider.Spec{
+			ruled("d0", "/*", "", redirecting.Rules...), ruled("d1", "/z/*", "", redirecting.Rules...), ruled("d1", "/z/*", frontdoor.Premium),
+		}},
 		"a run stops while a route is parked": {"frontdoor", []provider.Spec{
 			traded("/*", "/z/*", "one", "news"), traded("/z/*", "/*", "two", "news", "www"), traded("/x/*", "/*", "two", "news"),
 		}},
