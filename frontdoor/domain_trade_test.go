@@ -25,6 +25,11 @@ func TestRoutesTradeHostsForApprovedOnesWithoutAGap(t *testing.T) {
 			Before: door(wildcard, idle, groups("app"), route("rest", "/*", "cc", "aa")), After: door(wildcard, idle, route("rest", "/*", "cc", "wild"), route("site", "/*", "app", "bb")),
 			Check: wantWrites("PUT routes/site", "PUT routes/rest", "PUT routes/rest"),
 		},
+		"but at once, if that host has no record yet": {
+			Before: door(route("site", "/*", "app", "aa"), route("api", "/api/*", "api", "aa")),
+			After:  door(wildcard, route("site", "/*", "app", "wild", "bb"), route("api", "/api/*", "api", "wild")),
+			Zones:  []scenario.Zone{{Name: "example.com", In: scenario.AzureDNS}}, AnyHazard: true,
+		},
 		"a wildcard's route goes between the two": {
 			Before: door(wildcard, alone("aa"), route("rest", "/*", "cc", "wild")), After: door(wildcard, alone("bb")),
 			Check: wantWrites("PUT routes/site", "DELETE routes/rest", "PUT routes/site"),

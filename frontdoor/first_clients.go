@@ -13,6 +13,11 @@ import (
 // A host that is not served yet may be on routes, as a stopped run can leave it. Its first clients
 // must not meet that former routing, so whichever it still lacks, its record or its approval, comes last.
 
+// awaitsFirstRecord reports whether a domain's host will not resolve until the stack points it.
+func (p *planner) awaitsFirstRecord(n *node) bool {
+	return n.wanted() && p.unpointed(n) && !p.HasAddress(n.host())
+}
+
 // awaitEdge is what a host's first record waits for, if the edge knows the host by its routes or a wildcard's.
 //
 // With no record there is no marker to keep the wait's end in. A run that finds the writes made
@@ -22,7 +27,7 @@ func (p *planner) awaitEdge(n *node) graph.Facts {
 	if !p.unpointed(n) {
 		return graph.Facts{}
 	}
-	caught := s.wildcardServes(n) && !p.HasAddress(n.host())
+	caught := s.wildcardServes(n) && p.awaitsFirstRecord(n)
 	if !caught && !n.routed() {
 		return graph.Facts{}
 	}

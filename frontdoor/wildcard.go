@@ -105,13 +105,17 @@ func (s *site) orderUnder(wildcard, host *node) {
 
 // awaitLeaving keeps a wildcard's route as it is until another route has taken a host from under it.
 func (r *route) awaitLeaving(host *node, taker *route) {
+	s := r.node.site
+	first := graph.State{After: precedent{route: taker, host: host, reason: "must first take its host from under the wildcard"}.orders()}
 	// Until it is approved, the host's requests still fall to the wildcard.
-	if v := r.node.site.validations[host]; v != nil && !v.background {
-		r.awaits = appendOnce(r.awaits, host)
-		r.beforeWildcard.Facts = r.beforeWildcard.With(needsOf((*node).approved, host))
+	if v := s.validations[host]; v != nil && !v.background {
+		r.awaits, first.Facts = appendOnce(r.awaits, host), needsOf((*node).approved, host)
 	}
-	orders := precedent{route: taker, host: host, reason: "must first take its host from under the wildcard"}.orders()
-	r.after, r.beforeWildcard.After = append(r.after, orders...), append(r.beforeWildcard.After, orders...)
+	r.after = append(r.after, first.After...)
+	// A host that does not resolve has no requests to misroute, and its record waits for the edge.
+	if !s.planner.awaitsFirstRecord(host) {
+		r.beforeWildcard.Facts, r.beforeWildcard.After = r.beforeWildcard.With(first.Facts), append(r.beforeWildcard.After, first.After...)
+	}
 }
 
 func (n *node) isWildcard() bool { return strings.HasPrefix(n.host(), "*.") }
