@@ -69,9 +69,7 @@ func (p *planner) askForAddress(v *validation) {
 		return
 	}
 	var ready graph.Facts
-	// One that awaits revalidation still has its certificate.
-	uncertified := v.due && v.state != revalidating
-	if uncertified || !v.due {
+	if v.uncertified() || !v.due {
 		ready = needsOf((*node).approved, n)
 	}
 	for _, r := range routes {
@@ -81,7 +79,7 @@ func (p *planner) askForAddress(v *validation) {
 			ready = ready.With(needsOf((*node).finished, r.node))
 		}
 	}
-	address.Deferred = address.Deferred || uncertified && v.background
+	address.Deferred = address.Deferred || v.uncertified() && v.background
 	if !address.Deferred {
 		ready = ready.With(p.awaitEdge(n))
 	}

@@ -33,7 +33,7 @@ func (p *planner) awaitEdge(n *node) graph.Facts {
 	}
 	writes := s.rerouted(n)
 	// The edge gives the wildcard a host's requests until it knows that the host is approved.
-	if v := s.validations[n]; caught && v.due && v.state != revalidating {
+	if caught && s.validations[n].uncertified() {
 		writes = writes.With(needsOf((*node).approved, n))
 	}
 	if len(writes.Needs) == 0 {
@@ -49,7 +49,7 @@ func (p *planner) awaitEdge(n *node) graph.Facts {
 // away. The edge learns of that after the writes before it. One that routes wait for cannot wait for them.
 func (p *planner) beforeProof(v *validation) graph.Facts {
 	n, s := v.node, v.node.site
-	unserved := v.due && v.state != revalidating && v.managedNow() && len(s.secretsServing(n)) == 0
+	unserved := v.uncertified() && v.managedNow() && len(s.secretsServing(n)) == 0
 	if !unserved || v.background || p.unpointed(n) || !n.routed() {
 		return graph.Facts{}
 	}

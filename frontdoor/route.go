@@ -227,8 +227,7 @@ func (r *route) exposure() []graph.Hazard {
 			return true
 		}
 		_, zone, _ := strings.Cut(host.host(), ".")
-		served, _ := s.routesOf(host)
-		underWildcard := len(served) == 0 && slices.ContainsFunc(s.all(domainKind), func(d *node) bool { return d.host() == "*."+zone && covered(d) })
+		underWildcard := !host.routed() && slices.ContainsFunc(s.all(domainKind), func(d *node) bool { return d.host() == "*."+zone && covered(d) })
 		return !underWildcard && !guarded
 	})
 	if len(bare) == 0 {

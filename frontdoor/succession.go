@@ -21,7 +21,7 @@ func (p *planner) awaited(n *node) bool {
 	if v == nil || v.due && v.background || p.awaitsRoutedHost(n) {
 		return false
 	}
-	first := v.due && v.state != revalidating && (v.was == nil || v.managedNow())
+	first := v.uncertified() && (v.was == nil || v.managedNow())
 	return first || p.unpointed(n)
 }
 

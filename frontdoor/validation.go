@@ -95,6 +95,9 @@ func (p *planner) readValidations(s *site) {
 	}
 }
 
+// uncertified is false for a domain that awaits revalidation, which still has its certificate.
+func (v *validation) uncertified() bool { return v.due && v.state != revalidating }
+
 func (v *validation) managedNow() bool { return v.was != nil && v.was.Secret == "" }
 
 // secretsServing lists the retiring secrets that may still serve a domain. One that goes from its
